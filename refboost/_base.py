@@ -1,0 +1,43 @@
+"""Array types, and the base of the immutable records that hold arrays."""
+
+from dataclasses import fields
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
+    """A view that cannot be written to. The array itself is left as it is."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Record:
+    """Gives a frozen dataclass read-only arrays, and equality that looks inside them."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                object.__setattr__(self, name, read_only(value))
+
+    def _values(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(
+            np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
+            for ours, theirs in zip(self._values(), other._values(), strict=True)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Unpickle through the constructor, so that its checks run again.
+        return type(self), self._values()

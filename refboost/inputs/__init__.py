@@ -1,0 +1,1 @@
+"""Users' data into arrays. Everything is validated here, once, and trusted from then on."""

@@ -1,0 +1,135 @@
+"""y as class indices or as numeric targets."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Array, Bools, Floats, Ints
+from refboost.inputs.cells import Cells, cells_of, numbers_of
+from refboost.limits import MAX_CLASSES, require_within
+
+
+def label_cells(y: Any, n_rows: int) -> Cells:
+    """One value for each row, none of them missing.
+
+    Spec: INPUT-SHAPE, INPUT-LABELS
+    """
+    cells = _cells(y)
+    if len(cells.values) != n_rows:
+        raise ValueError(
+            f"y has {len(cells.values)} values but X has {n_rows} rows. Pass one for each row."
+        )
+    if cells.missing.any():
+        row = np.argmax(cells.missing)
+        raise ValueError(f"{cells.where} is missing in row {row}. Fill it in, or drop that row.")
+    return cells
+
+
+def _cells(y: Any) -> Cells:
+    if isinstance(y, Cells):
+        return y
+    if not isinstance(y, np.ndarray | list | tuple | range):
+        from refboost.inputs.frames import as_series, cells_of_series
+
+        if (series := as_series(y)) is not None:
+            return cells_of_series(series, "y")
+    is_array = hasattr(y, "__array__")
+    values = np.asarray(y) if is_array else np.array(y, dtype=object)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"y has shape {values.shape}. Pass a flat list with one value per row.")
+    mask = np.ma.getmaskarray(y).ravel() if isinstance(y, np.ma.MaskedArray) else None
+    return cells_of(values, "y", mask)
+
+
+def classes_and_codes(cells: Cells, present: Bools | None) -> tuple[Array, Ints]:
+    """The sorted labels of the rows that are present, and each such row's index into them.
+
+    Spec: INPUT-LABELS
+    """
+    values = cells.values
+    if values.dtype == object:
+        _require_one_type(cells)
+    values = values if present is None else values[present]
+    try:
+        distinct = _narrowed(sorted(set(values.tolist()))) if values.dtype == object else None
+    except TypeError as cause:
+        raise ValueError(f"y cannot be sorted ({cause}). Use text or whole numbers.") from None
+    classes = np.unique(values) if distinct is None else distinct
+    if classes.dtype.kind in "fc":
+        _require_discrete(cells, classes)
+    remedy = "If y is a quantity, use a regressor. If it is a row id, pick another column."
+    require_within(len(classes), MAX_CLASSES, f"Classes in {cells.where}", remedy)
+    return classes, codes_of(values, classes)
+
+
+def codes_of(values: Array, classes: Array) -> Ints:
+    """Each label's index among the classes, or −1 for a label that is not one of them."""
+    if values.dtype.kind == classes.dtype.kind != "O":
+        codes = np.minimum(np.searchsorted(classes, values), len(classes) - 1)
+        return np.where(classes[codes] == values, codes, -1)
+    index = {label: code for code, label in enumerate(classes.tolist())}
+    return np.fromiter((index.get(label, -1) for label in values.tolist()), np.int64, len(values))
+
+
+def known_codes(y: Any, classes: Array, n_rows: int) -> Ints:
+    """Class indices for labels that must all be among a model's classes."""
+    values = label_cells(y, n_rows).values
+    codes = codes_of(values, classes)
+    if (codes < 0).any():
+        row = int(np.argmin(codes))
+        raise ValueError(
+            f"y is {values.tolist()[row]!r} in row {row}, which is not one of the model's classes "
+            f"({listing(classes)}). Pass labels like the training labels."
+        )
+    return codes
+
+
+def targets_of(cells: Cells) -> Floats:
+    targets = numbers_of(cells, keep_distinct=False)
+    if np.isnan(targets).any():
+        row = np.argmax(np.isnan(targets))
+        raise ValueError(f"{cells.where} is nan in row {row}. Fill it in, or drop that row.")
+    return targets
+
+
+def listing(classes: Array) -> str:
+    return ", ".join(map(repr, classes[:6].tolist())) + (", ..." if len(classes) > 6 else "")
+
+
+def _narrowed(labels: list[Any]) -> Array:
+    """The labels in numpy's own type for them, if that changes none."""
+    as_given = np.fromiter(labels, dtype=object, count=len(labels))
+    if isinstance(labels[0], str | Real | np.bool_):
+        narrow = np.array(labels)
+        if narrow.tolist() == labels and type(labels[0]).__module__ in ("builtins", "numpy"):
+            return narrow
+    return as_given
+
+
+def _require_one_type(cells: Cells) -> None:
+    def kind(label_type: type) -> type:
+        if issubclass(label_type, bool | np.bool_):
+            return bool
+        return next((k for k in (str, Real) if issubclass(label_type, k)), label_type)
+
+    labels = cells.values.tolist()
+    if len({kind(label_type) for label_type in set(map(type, labels))}) > 1:
+        row = next(i for i, label in enumerate(labels) if kind(type(label)) != kind(type(labels[0])))
+        raise ValueError(
+            f"{cells.where} mixes types: {labels[0]!r} in row 0 and {labels[row]!r} in row {row}. "
+            "Give all labels one type."
+        )
+
+
+def _require_discrete(cells: Cells, classes: Array) -> None:
+    """Any two finite numbers are labels. More than two must be whole."""
+    odd = ~np.isfinite(classes) | ((len(classes) > 2) & (classes != classes.real.round()))
+    if odd.any():
+        row = int(np.argmax(cells.values == classes[odd][0]))
+        raise ValueError(
+            f"{cells.where} is continuous: it is {cells.values[row]} in row {row}. "
+            "Use a regressor, or turn the labels into text or whole numbers."
+        )

@@ -1,0 +1,93 @@
+"""A training set: validated, coded, and without its rows of weight 0."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from refboost._base import Array, Bools, Floats, Record, read_only
+from refboost.arguments import weight_vector
+from refboost.inputs.columns import Columns
+from refboost.inputs.features import encode, learn_columns, table_of
+from refboost.inputs.labels import classes_and_codes, codes_of, label_cells, targets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Training(Record):
+    """What a model keeps of its training set: enough to recognise it and to replay the run."""
+
+    n_rows: int
+    checksum: int
+    sample_weight: Floats | None
+
+    @property
+    def present(self) -> Bools:
+        """Which rows have a positive weight."""
+        weights = self.sample_weight
+        return np.ones(self.n_rows, np.bool_) if weights is None else weights > 0
+
+    @property
+    def weights(self) -> Floats | None:
+        """The weights of those rows."""
+        return None if self.sample_weight is None else self.sample_weight[self.present]
+
+
+class Dataset(NamedTuple):
+    X: Floats
+    y: Array  # class indices, or targets
+    classes: Array | None
+    columns: Columns
+    training: Training
+
+
+def dataset(X: Any, y: Any, sample_weight: Any, *, classify: bool) -> Dataset:
+    """Spec: INPUT-WEIGHTS"""
+    table = table_of(X)
+    cells = label_cells(y, table.n_rows)
+    weights = present = None
+    if sample_weight is not None:
+        weights = weight_vector("sample_weight", sample_weight, table.n_rows).copy()
+        present = None if weights.all() else weights > 0
+    if classify:
+        classes, coded = classes_and_codes(cells, present)
+    else:
+        classes, coded = None, _rows(targets_of(cells), present)
+    columns = learn_columns(table, present)
+    features = _rows(encode(table, columns, training=True), present)
+    training = Training(table.n_rows, _checksum(features, coded), weights)
+    return Dataset(features, read_only(coded), classes, columns, training)
+
+
+def same_dataset(
+    X: Any, y: Any, classes: Array | None, columns: Columns, training: Training
+) -> Dataset:
+    """A model's training set again. Any other data would give a wrong replay, so it is refused."""
+    table = table_of(X)
+    remedy = "Pass the rows that it was fitted on, in the same order."
+    if table.n_rows != training.n_rows:
+        raise ValueError(
+            f"X has {table.n_rows} rows but the model was fitted on {training.n_rows}. {remedy}"
+        )
+    cells, present = label_cells(y, table.n_rows), training.present
+    coded = _rows(targets_of(cells) if classes is None else codes_of(cells.values, classes), present)
+    features = _rows(encode(table, columns), present)
+    if _checksum(features, coded) != training.checksum:
+        raise ValueError(f"X and y are not the model's training data. {remedy}")
+    return Dataset(features, read_only(coded), classes, columns, training)
+
+
+def _rows(values: Array, present: Bools | None) -> Array:
+    if present is None or present.all():
+        return values
+    return read_only(values.T.compress(present, axis=-1).T)
+
+
+def _checksum(X: Floats, y: Array) -> int:
+    """The CRC-32 of each column's bytes, then y's, with one spelling of zero and of NaN."""
+    checksum = 0
+    for column in (*X.T, y):
+        canonical = (column + 0.0).astype("<f8", copy=False)
+        canonical[np.isnan(canonical)] = np.nan
+        checksum = zlib.crc32(canonical.data, checksum)
+    return checksum

@@ -1,0 +1,49 @@
+"""How every kernel is compiled, and the one machine instruction that numba has no name for."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ERROR, GINI, ENTROPY, SQUARED_ERROR = range(4)
+CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
+
+JIT_IS_ON = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+# nogil lets threads run kernels side by side. Since no kernel allocates, reference counting (_nrt)
+# is off, which saves an atomic operation for each array in each call.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk where there is room."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder is writable, so compile in each process
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _popcount_instruction(context: Any, word: Any) -> Any:
+    return numba.int64(word), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+def _popcount_in_python(word: Any) -> int:
+    return int(word).bit_count()
+
+
+popcount: Callable[[Any], int] = (
+    intrinsic(_popcount_instruction) if JIT_IS_ON else _popcount_in_python
+)

@@ -1,0 +1,205 @@
+"""The exact search for the best two-class stump.
+
+`sweep` and `first_best_cut` are the definition: walk along sorted rows, score every cut, and take
+the first that ties with the best. Given whole columns, they are the plain sweep. On large data,
+`sum_blocks` and `promising_blocks` first find the few stretches where a cut can still win or tie.
+
+`neg` and `pos` are the weights of the two classes.
+"""
+
+import math
+from typing import NamedTuple
+
+from refboost._base import Array, Floats
+from refboost.learners.kernels.jit import ERROR, GINI, kernel, subroutine
+
+
+class Stretches(NamedTuple):
+    """Runs of sorted rows to sweep, in the order of the tie rule."""
+
+    where: Array  # (stretches, 3): feature, start, stop
+    before: Floats  # (stretches, 2): neg and pos of the column's rows before the start
+
+
+@subroutine
+def impurity(criterion: int, neg: float, pos: float) -> float:
+    """The weight of one side times its Gini index or entropy.
+
+    Spec: SPLIT-CRITERION
+    """
+    if neg <= 0 or pos <= 0:
+        return 0.0
+    if criterion == GINI:
+        return 2 * neg * (pos / (neg + pos))
+    return -neg * math.log(neg / (neg + pos) + 5e-324) - pos * math.log(pos / (neg + pos) + 5e-324)
+
+
+@subroutine
+def cost(criterion: int, left_neg: float, left_pos: float, neg: float, pos: float) -> float:
+    """What a cut costs, from the class weights on its left and in all.
+
+    Spec: SPLIT-CRITERION, STUMP-ERROR
+    """
+    right_neg, right_pos = neg - left_neg, pos - left_pos
+    if criterion == ERROR:
+        plus_left, minus_left = left_neg + right_pos, left_pos + right_neg
+        return plus_left if plus_left < minus_left else minus_left
+    return impurity(criterion, left_neg, left_pos) + impurity(criterion, right_neg, right_pos)
+
+
+@subroutine
+def sweep(
+    column: Floats, order: Array, n_present: int, start: int, stop: int,
+    is_pos: Array, weights: Floats, before: Floats, missing: Floats, neg: float, pos: float,
+    criterion: int, good_enough: float,
+) -> tuple[float, float, float, bool]:  # fmt: skip
+    """The cheapest cut after one of the rows order[start:stop], or the first that is good enough.
+
+    Gives its cost, the values on its two sides, and whether missing values go left.
+
+    Spec: SPLIT-BEST, SPLIT-MISSING
+    """
+    best = (math.inf, 0.0, 0.0, False)
+    left_neg, left_pos = before[0], before[1]
+    has_missing = missing[0] + missing[1] > 0
+    for i in range(start, stop):
+        row = order[i]
+        if weights[row] == 0:
+            continue
+        left_pos += weights[row] * is_pos[row]
+        left_neg += weights[row] * (1 - is_pos[row])
+        go_right = cost(criterion, left_neg, left_pos, neg, pos)
+        go_left = math.inf
+        if has_missing:
+            go_left = cost(criterion, left_neg + missing[0], left_pos + missing[1], neg, pos)
+        if go_left >= best[0] and go_right >= best[0]:
+            continue
+        # Only now is it worth finding out whether a threshold fits behind this row.
+        after = i + 1
+        while after < n_present and weights[order[after]] == 0:
+            after += 1
+        low = column[row]
+        high = column[order[after]] if after < n_present else math.inf
+        if low < high < math.inf and go_left < best[0]:
+            best = (go_left, low, high, True)
+        if low < high and (after < n_present or has_missing) and good_enough < best[0] > go_right:
+            best = (go_right, low, high, False)
+        if best[0] <= good_enough:
+            break
+    return best
+
+
+@kernel
+def first_best_cut(
+    columns: Floats, order: Array, n_present: Array, is_pos: Array, weights: Floats,
+    stretches: Stretches, missing: Floats, neg: float, pos: float,
+    criterion: int, band: float, costs: Floats,
+) -> tuple[int, float, float, float, bool]:  # fmt: skip
+    """The first cut within the band of the cheapest stump, or feature −1 if that is a constant.
+
+    Pass 0 finds each stretch's least cost. Pass 1 goes back for the first cut that ties.
+
+    Spec: SPLIT-BEST, SPLIT-TIES
+    """
+    least = cost(criterion, 0.0, 0.0, neg, pos)  # of the better constant
+    for looking_for_tie in range(2):
+        good_enough = least + band if looking_for_tie else -math.inf
+        for k in range(len(costs)):
+            if looking_for_tie and costs[k] > good_enough:
+                continue
+            f, start, stop = stretches.where[k, 0], stretches.where[k, 1], stretches.where[k, 2]
+            costs[k], low, high, missing_left = sweep(
+                columns[f], order[f], n_present[f], start, stop, is_pos, weights,
+                stretches.before[k], missing[f], neg, pos, criterion, good_enough,
+            )  # fmt: skip
+            if looking_for_tie:
+                gain = cost(criterion, 0.0, 0.0, neg, pos) - costs[k]
+                return f, gain, low, high, missing_left
+            if costs[k] < least:
+                least = costs[k]
+    return -1, 0.0, 0.0, 0.0, False
+
+
+@kernel
+def side_weights(
+    column: Floats, threshold: float, missing_left: bool, is_pos: Array, weights: Floats
+) -> tuple[float, float, float, float]:
+    """neg and pos on the left, then on the right, each summed afresh so that none cancels."""
+    left_neg = left_pos = right_neg = right_pos = 0.0
+    for row in range(len(column)):
+        value = column[row]
+        left = weights[row] * ((value <= threshold) | (missing_left & (value != value)))
+        right = weights[row] - left
+        left_pos += left * is_pos[row]
+        left_neg += left - left * is_pos[row]
+        right_pos += right * is_pos[row]
+        right_neg += right - right * is_pos[row]
+    return left_neg, left_pos, right_neg, right_pos
+
+
+@kernel
+def sum_blocks(codes: Array, weights: Floats, sums: Floats) -> None:
+    """Add each row's weight to its block and class, which are one byte of `codes`.
+
+    Four features share a pass, so that each weight is loaded once for the four.
+    """
+    in_fours = len(codes) - len(codes) % 4
+    for f in range(0, in_fours, 4):
+        for row in range(len(weights)):
+            weight = weights[row]
+            sums[f, codes[f, row]] += weight
+            sums[f + 1, codes[f + 1, row]] += weight
+            sums[f + 2, codes[f + 2, row]] += weight
+            sums[f + 3, codes[f + 3, row]] += weight
+    for f in range(in_fours, len(codes)):
+        for row in range(len(weights)):
+            sums[f, codes[f, row]] += weights[row]
+
+
+@kernel
+def promising_blocks(
+    sums: Floats, edges: Array, has_cuts: Array, neg: float, pos: float,
+    criterion: int, band: float, found: Stretches, bounds: Floats,
+) -> int:  # fmt: skip
+    """List the blocks that may hold a cut within the band of the best, and give their number.
+
+    Each block's end is a real candidate, so the cheapest end is a cost to beat. Inside a block, the
+    left side's (neg, pos) stays in a rectangle. Every cost is concave, so a corner bounds it.
+
+    Spec: STUMP-BLOCKS
+    """
+    to_beat = cost(criterion, 0.0, 0.0, neg, pos)
+    count, last = 0, sums.shape[1] - 1  # the last block holds the missing values
+    for f in range(len(sums)):
+        left_neg = left_pos = 0.0
+        for block in range(last):
+            block_neg, block_pos = sums[f, block, 0], sums[f, block, 1]
+            if block_neg + block_pos == 0:
+                continue
+            bound = math.inf
+            for missing_left in range(2 if sums[f, last, 0] + sums[f, last, 1] > 0 else 1):
+                from_neg = left_neg + missing_left * sums[f, last, 0]
+                from_pos = left_pos + missing_left * sums[f, last, 1]
+                to_neg, to_pos = from_neg + block_neg, from_pos + block_pos
+                at_end = cost(criterion, to_neg, to_pos, neg, pos)
+                to_beat, bound = min(to_beat, at_end), min(bound, at_end)
+                if has_cuts[f, block]:
+                    bound = min(bound, cost(criterion, from_neg, from_pos, neg, pos))
+                    bound = min(bound, cost(criterion, from_neg, to_pos, neg, pos))
+                    bound = min(bound, cost(criterion, to_neg, from_pos, neg, pos))
+            if bound <= to_beat + 2 * band:  # the second band allows for rounding in the bound
+                found.where[count, 0] = f
+                found.where[count, 1], found.where[count, 2] = edges[f, block], edges[f, block + 1]
+                found.before[count, 0], found.before[count, 1] = left_neg, left_pos
+                bounds[count] = bound
+                count += 1
+            left_neg += block_neg
+            left_pos += block_pos
+    kept = 0  # `to_beat` fell as the list grew, so some early entries can go
+    for k in range(count):
+        if bounds[k] <= to_beat + 2 * band:
+            for j in range(3):
+                found.where[kept, j] = found.where[k, j]
+            found.before[kept, 0], found.before[kept, 1] = found.before[k, 0], found.before[k, 1]
+            kept += 1
+    return kept

@@ -1,0 +1,187 @@
+"""CART as a weak learner: rank each column once, then grow a tree for each vector of weights."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from refboost._base import Array, Floats
+from refboost.arguments import count_or_share, one_of, relative_weights, valid_seed, whole_number
+from refboost.learners.kernels.jit import CRITERIA, SQUARED_ERROR
+from refboost.learners.kernels.tree import Nodes, Problem, Scratch, grow
+from refboost.learners.protocol import Fit, training_set
+from refboost.learners.sorting import midpoint, sort_column
+from refboost.learners.tree import Tree
+from refboost.limits import MAX_FEATURES, MAX_ROWS
+
+MaxFeatures: TypeAlias = int | float | str | None
+
+_NAMED_COUNTS: dict[str, Callable[[int], int]] = {
+    "sqrt": math.isqrt,
+    "log2": lambda p: p.bit_length() - 1,
+    "third": lambda p: p // 3,
+}
+
+
+@dataclass(frozen=True)
+class TreeLearner:
+    criterion: str
+    max_depth: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    max_features: MaxFeatures = None
+
+    def __post_init__(self) -> None:
+        if self.max_depth is not None:
+            whole_number("max_depth", self.max_depth, 1)
+        whole_number("min_samples_split", self.min_samples_split, 2)
+        whole_number("min_samples_leaf", self.min_samples_leaf, 1)
+        features_to_draw(self.max_features, MAX_FEATURES)
+
+    def __call__(self, X: Floats, y: Array) -> Fit:
+        return self.prepare(X, y)
+
+    def prepare(self, X: Floats, y: Array) -> Callable[[Floats, int], Tree]:
+        columns, y = training_set(X, y)
+        labels, targets = (None, y) if self.criterion == "squared_error" else class_labels(y)
+        if not np.isfinite(targets).all():
+            raise ValueError("y holds nan or inf. Pass finite targets.")
+        ranks, missing_rank = _rank(columns)
+        unweighted = Problem(
+            ranks,
+            missing_rank,
+            targets.astype(np.float64),
+            np.empty(0),
+            0 if labels is None else len(labels),
+            CRITERIA.get(self.criterion, SQUARED_ERROR),
+            int(min(self.max_depth or MAX_ROWS, MAX_ROWS)),
+            int(min(self.min_samples_split, MAX_ROWS + 1)),
+            int(min(self.min_samples_leaf, MAX_ROWS)),
+            features_to_draw(self.max_features, len(columns)),
+        )
+
+        def fit(weights: Floats, seed: int) -> Tree:
+            weights = relative_weights("weights", weights, len(y))
+            problem = unweighted._replace(weights=weights / _power_of_two_above(weights.max()))
+            return _tree_of(_grow(problem, valid_seed(seed)), columns, labels)
+
+        return fit
+
+
+def trees(
+    criterion: str = "gini",
+    max_depth: int | None = None,
+    min_samples_split: int = 2,
+    min_samples_leaf: int = 1,
+    max_features: MaxFeatures = None,
+) -> TreeLearner:
+    """The weak learner that grows a classification tree under "gini", "entropy" or "error".
+
+    `max_features` draws that many features at each node: a count, a share, "sqrt", "log2" or
+    "third". The `min_samples_*` limits count distinct rows, whatever their weights.
+    """
+    criterion = one_of("criterion", criterion, CRITERIA)
+    return TreeLearner(criterion, max_depth, min_samples_split, min_samples_leaf, max_features)
+
+
+def regression_trees(
+    max_depth: int | None = None,
+    min_samples_split: int = 2,
+    min_samples_leaf: int = 1,
+    max_features: MaxFeatures = None,
+) -> TreeLearner:
+    """The weak learner that grows a regression tree under squared error. See `trees`."""
+    return TreeLearner(
+        "squared_error", max_depth, min_samples_split, min_samples_leaf, max_features
+    )
+
+
+def features_to_draw(max_features: MaxFeatures, n_features: int) -> int:
+    """How many features a node draws, or 0 if it takes them all in order.
+
+    Spec: FOREST-SIZE
+    """
+    if max_features is None:
+        return 0
+    if isinstance(max_features, str):
+        rule = _NAMED_COUNTS[one_of("max_features", max_features, _NAMED_COUNTS)]
+        return max(1, rule(n_features))
+    return count_or_share("max_features", max_features, n_features, n_features)
+
+
+def class_labels(y: Array) -> tuple[Array, Array]:
+    """A classifier's distinct labels, and each row's index into them."""
+    labels = np.unique(y)
+    if y.dtype.kind not in "biuf" or not (np.isfinite(labels) & (labels == labels.round())).all():
+        raise ValueError(
+            f"learner is a classifier, but y holds {labels[:3].tolist()}, not class indices. "
+            "For a numeric target, pass regression_trees()."
+        )
+    return labels.astype(np.int64), np.searchsorted(labels, y)
+
+
+def _power_of_two_above(value: float) -> float:
+    # Dividing by it is exact, so that the counts of a bootstrap sample keep exact sums.
+    return math.ldexp(1.0, math.frexp(value)[1])
+
+
+def _rank(columns: Floats) -> tuple[Array, Array]:
+    ranks = np.empty(columns.shape, np.uint32)
+    missing_rank = np.empty(len(columns), np.int64)
+    for f, column in enumerate(columns):
+        rows, values = sort_column(column)
+        steps_up = np.zeros(len(rows) + 1, np.uint32)
+        steps_up[1 : len(values)] = values[1:] > values[:-1]
+        steps_up[len(values)] = 1
+        in_order = np.cumsum(steps_up, dtype=np.uint32)
+        ranks[f, rows], missing_rank[f] = in_order[:-1], in_order[-1]
+    return ranks, missing_rank
+
+
+def _grow(problem: Problem, seed: int) -> Nodes:
+    rows = np.flatnonzero(problem.weights > 0).astype(np.uint32)
+    n = len(rows)
+    room = 2 * min(n, 2 ** min(problem.max_depth, 31)) - 1
+    nodes = Nodes(np.empty((room, 5), np.int64), np.empty((room, 3)))
+    scratch = Scratch(
+        rows=rows,
+        key=np.empty(n, np.uint32),
+        group=np.empty(n, np.uint32),
+        label=np.empty(n, np.uint32),
+        weight=np.empty(n),
+        moment=np.empty(n),
+        bits=np.empty(2 * n + 1, np.uint64),
+        offset=np.empty(2 * n + 1, np.uint32),
+        witness=np.empty(n, np.uint32),
+        sums=np.empty((n, 2)),
+        scores=np.empty((2, n + 1)),
+        by_group=np.empty(n, np.uint32),
+        of_class=np.zeros(problem.n_classes + 2),
+        features=np.arange(len(problem.ranks)),
+        generator=np.array([seed], np.uint64),
+        pending=np.empty((min(n, problem.max_depth) + 1, 4), np.int64),
+    )
+    with np.errstate(over="ignore"):  # the generator wraps around, which warns with the JIT off
+        count = grow(problem, nodes, scratch)
+    return Nodes(nodes.links[:count], nodes.numbers[:count])
+
+
+def _tree_of(nodes: Nodes, columns: Floats, labels: Array | None) -> Tree:
+    feature, left, low_row, high_row, missing_left = nodes.links.T
+    value, weight, gain = nodes.numbers.T
+    splits = np.flatnonzero(feature >= 0)
+    low = columns[feature[splits], low_row[splits]]
+    high = columns[feature[splits], high_row[splits]]
+    threshold = np.zeros(len(feature))
+    threshold[splits] = midpoint(low, np.where(np.isnan(high), np.inf, high))
+    return Tree(
+        feature.astype(np.int32),
+        threshold,
+        missing_left.astype(np.bool_),
+        left.astype(np.int32),
+        value.copy() if labels is None else labels[value.astype(np.int64)],
+        weight / weight[0],
+        gain / weight[0],
+    )

@@ -1,0 +1,20 @@
+"""The size limits. Input past one is refused before any work is done on it."""
+
+MAX_ROWS = 100_000_000
+MAX_FEATURES = 1_000_000
+MAX_CLASSES = 5_000
+MAX_MEMBERS = 1_000_000
+MAX_CATEGORIES = 1_000
+# For tables that are larger than the input: rows by classes, and rows by categories.
+MAX_TABLE_CELLS = 500_000_000
+MAX_MODEL_BYTES = 4 * 2**30
+MAX_TRACE_BYTES = 256 * 2**20
+
+
+def require_within(count: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse a count above its limit.
+
+    Spec: INPUT-LIMITS
+    """
+    if count > limit:
+        raise ValueError(f"{what}: {count:,} is above the limit of {limit:,}. {remedy}")
