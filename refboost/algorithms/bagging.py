@@ -9,6 +9,7 @@ from refboost.ensembles.prediction import voters
 from refboost.ensembles.workers import fit_members
 from refboost.inputs.training import dataset
 from refboost.learners.protocol import Learner
+from refboost.learners.settings import settings_of
 from refboost.learners.trees import MaxFeatures, regression_trees, trees
 from refboost.limits import MAX_FEATURES, MAX_MEMBERS, MAX_ROWS
 from refboost.progress import tracked
@@ -140,6 +141,9 @@ def _run(
         sampling = replace(sampling, n_features=size)
     job = (learner, data.X, data.y, data.training.weights, sampling)
     members = tuple(tracked(fit_members(job, n_members, n_jobs), n_members, algorithm, progress))
-    model = BaggedModel(algorithm, data.classes, data.columns, data.training, members, sampling)
+    settings = settings_of(learner, sampling.n_features or p)
+    model = BaggedModel(
+        algorithm, data.classes, data.columns, data.training, settings, members, sampling
+    )
     voters(model)[1][0](data.X[:100])  # a learner whose outputs are wrongly coded fails now
     return model

@@ -15,7 +15,8 @@ from refboost.inputs.training import Dataset, dataset
 from refboost.learners.confidence import ConfidenceRated
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import resampled
-from refboost.learners.stumps import StumpLearner, stumps
+from refboost.learners.settings import settings_of
+from refboost.learners.stumps import stumps
 from refboost.learners.trees import regression_trees
 from refboost.limits import MAX_MEMBERS
 from refboost.progress import tracked
@@ -111,7 +112,7 @@ def _run(
     n_rounds = whole_number("n_estimators", n_estimators, 1, MAX_MEMBERS)
     learning_rate, seed = _valid_rate(learning_rate), valid_seed(seed)
     data = dataset(X, y, sample_weight, classify=algorithm != "adaboost_r2")
-    criterion = learner.criterion if isinstance(learner, StumpLearner) else None
+    settings = settings_of(learner, data.X.shape[1])
     if data.classes is not None:
         _require_classes(algorithm, data.classes)
         if algorithm == "real_adaboost":
@@ -134,8 +135,8 @@ def _run(
             f"start. Use a stronger learner, such as deeper trees: learner={deeper}."
         )
     return BoostedModel(
-        algorithm, data.classes, data.columns, data.training,
-        tuple(rounds), stop, learning_rate, form, loss, criterion,
+        algorithm, data.classes, data.columns, data.training, settings,
+        tuple(rounds), stop, learning_rate, form, loss,
     )  # fmt: skip
 
 

@@ -8,6 +8,7 @@ from refboost._base import Floats, Ints
 from refboost.arguments import relative_weights
 from refboost.ensembles.models import LeafShares, TreeModel
 from refboost.inputs.training import Dataset, dataset
+from refboost.learners.settings import settings_of
 from refboost.learners.trees import MaxFeatures, TreeLearner, regression_trees, trees
 
 
@@ -51,9 +52,8 @@ def _run(algorithm: str, learner: TreeLearner, data: Dataset, seed: int) -> Tree
     shares = None
     if data.classes is not None:
         shares = _leaf_shares(tree.leaves(data.X), data.y, weights, len(data.classes))
-    return TreeModel(
-        algorithm, data.classes, data.columns, data.training, tree, learner.criterion, shares
-    )
+    settings = settings_of(learner, data.X.shape[1])
+    return TreeModel(algorithm, data.classes, data.columns, data.training, settings, tree, shares)
 
 
 def _leaf_shares(leaves: Ints, y: Ints, weights: Floats, n_classes: int) -> LeafShares:

@@ -10,6 +10,7 @@ from refboost.ensembles.rules import Rule, adaboost_rule, r2_rule, real_rule, sa
 from refboost.inputs.columns import Columns
 from refboost.inputs.training import Dataset, Training, same_dataset
 from refboost.learners.protocol import Hypothesis
+from refboost.learners.settings import Settings
 from refboost.learners.tree import Tree
 
 Stop: TypeAlias = Literal["completed", "perfect", "no_edge", "target_reached", "underflow"]
@@ -48,6 +49,7 @@ class Model(Record):
     classes: Array | None  # in sorted order; None for a regressor
     columns: Columns
     training: Training
+    settings: Settings | None  # of the learner, if it is one of ours
 
     def _repr(self, details: str) -> str:
         task = "regression" if self.classes is None else f"{len(self.classes)} classes"
@@ -61,7 +63,6 @@ class BoostedModel(Model):
     learning_rate: float
     form: str | None  # of adaboost
     loss: str | None  # of adaboost_r2
-    stump_criterion: str | None  # where the learner was stumps(...), so that ties can be shown
 
     def __repr__(self) -> str:
         return self._repr(f"{len(self.rounds)} rounds, stop={self.stop!r}")
@@ -92,7 +93,6 @@ class LeafShares(Record):
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeModel(Model):
     tree: Tree
-    criterion: str
     leaf_shares: LeafShares | None
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """Boosting by resampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from refboost.arguments import whole_number
 from refboost.draws import learner_seed, stream
 from refboost.equations import bootstrap_sample
 from refboost.learners.protocol import Fit, Hypothesis, Learner, prepare
+from refboost.learners.settings import Settings, settings_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Resampled:
             return fit(counts, learner_seed(seed, 1, 0))
 
         return fit_to_sample
+
+    def _settings(self, n_features: int) -> Settings | None:
+        inner = settings_of(self.learner, n_features)
+        return inner and replace(inner, resampled=True)
 
 
 def resampled(learner: Learner, attempts: int = 10) -> Learner:

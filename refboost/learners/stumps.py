@@ -12,6 +12,7 @@ from refboost.arguments import one_of, relative_weights, whole_number
 from refboost.learners.kernels.jit import CRITERIA, ERROR
 from refboost.learners.kernels.stump import side_weights
 from refboost.learners.protocol import Fit, Learner, training_set
+from refboost.learners.settings import Settings
 from refboost.learners.sorting import midpoint
 from refboost.learners.stump_search import (
     CELLS_FOR_THREADS,
@@ -84,6 +85,9 @@ class StumpLearner:
         data = presort(columns, codes.astype(np.uint8), use_blocks=use_blocks, n_threads=n_threads)
         pair = int(labels[0]), int(labels[-1])
         return lambda weights, seed: best_stump(data, weights, self.criterion, pair, n_threads)
+
+    def _settings(self, n_features: int) -> Settings:
+        return Settings(self.criterion, stumps=True, max_depth=1)
 
 
 def stumps(criterion: str = "error", *, n_jobs: int = 1) -> Learner:

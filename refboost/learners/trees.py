@@ -12,6 +12,7 @@ from refboost.arguments import count_or_share, one_of, relative_weights, valid_s
 from refboost.learners.kernels.jit import CRITERIA, SQUARED_ERROR
 from refboost.learners.kernels.tree import Nodes, Problem, Scratch, grow
 from refboost.learners.protocol import Fit, training_set
+from refboost.learners.settings import Settings
 from refboost.learners.sorting import midpoint, sort_column
 from refboost.learners.tree import Tree
 from refboost.limits import MAX_FEATURES, MAX_ROWS
@@ -68,6 +69,15 @@ class TreeLearner:
             return _tree_of(_grow(problem, valid_seed(seed)), columns, labels)
 
         return fit
+
+    def _settings(self, n_features: int) -> Settings:
+        return Settings(
+            self.criterion,
+            max_depth=self.max_depth and int(self.max_depth),
+            min_samples_split=int(self.min_samples_split),
+            min_samples_leaf=int(self.min_samples_leaf),
+            max_features=features_to_draw(self.max_features, n_features) or None,
+        )
 
 
 def trees(

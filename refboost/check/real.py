@@ -1,0 +1,92 @@
+"""One round of real AdaBoost or SAMME.R: each leaf must give its own log-odds."""
+
+import math
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.analysis.cuts import class_weights
+from refboost.check.discrete import NOISE, WRONG_ERROR, recorded
+from refboost.check.precision import rounding
+from refboost.check.replay import Convention, Judge, State, Step
+from refboost.check.report import Cause, Fault, fault
+from refboost.check.runs import Run
+
+SMOOTHING = 1.01e-6
+
+UNSMOOTHED = Cause(
+    "unsmoothed-leaf", "REAL-OUTPUT", "A pure leaf has infinite log-odds. Add a little to each weight."
+)
+WRONG_OUTPUT = Cause(
+    "wrong-output",
+    "REAL-OUTPUT",
+    "A leaf's output is half the log of its classes' ratio of weights. If round 1 is right, "
+    "look at the update (REAL-UPDATE).",
+)
+
+
+def says_of(run: Run) -> Floats:
+    """What each round's outputs are multiplied by: its alpha, or 1 where there is none."""
+    given = [each.alpha is not None for each in run.trace.rounds or ()]
+    return np.where(given, recorded(run, "alpha")[0], 1.0)
+
+
+def real_judge(run: Run, convention: Convention) -> Judge:
+    """Spec: CHECK-REPLAY"""
+    says, output_rounding = says_of(run), rounding(run.outputs)
+    errors, error_rounding = recorded(run, "error")
+    rows, K = np.arange(len(run.y)), run.n_classes
+
+    def judge(m: int, state: State) -> Step | Fault:
+        outputs = run.outputs[m]
+        if not (np.abs(outputs) < 1e100).all() or not says[m] > 0:
+            return fault(UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * says[m]).max())
+        own = outputs[rows, run.y]
+        beaten, matched = outputs.max(axis=1) > own, (outputs >= own[:, None]).sum(axis=1) > 1
+        error, guard = float(state.weights @ beaten), float(state.ghost.sum())
+        unsure = error_rounding[m] + guard + NOISE + state.drift
+        if errors[m] < error - unsure or errors[m] > state.weights @ matched + unsure:
+            return fault(WRONG_ERROR, m + 1, "the error", error, errors[m])
+        if math.isinf(says[m]):
+            if beaten[run.start > 0].any():
+                return fault(UNSMOOTHED, m + 1, "α", "finite, as rows are missed", "inf")
+            return Step(np.zeros(len(rows)), 0.0, flawless=True)
+        unit = says[m] / (K - 1) / convention.scale  # turns outputs into logs of class weights
+        blur = 2 * unit * float(output_rounding[m].max())
+        exponents = -convention.step * unit * (own - outputs.mean(axis=1))
+        leaves, leaf_of_row = np.unique(outputs, axis=0, return_inverse=True)
+        if len(leaves) > max(2, len(rows) / 2):
+            note = "outputs that differ from row to row are taken as they are"
+            return Step(exponents, error, slack=convention.step * blur, notes=(note,))
+        terms = class_weights(run.y, state.weights, K)
+        sums = np.array([np.bincount(leaf_of_row.ravel(), weights) for weights in terms]).T
+        sizes = np.bincount(leaf_of_row.ravel())
+        found = _leaf_fault(m, unit * leaves, sums, sizes, blur, state, convention)
+        informative = bool(np.ptp(unit * leaves, axis=1).max() > 4 * (blur + NOISE + state.drift))
+        return found or Step(exponents, error, informative, slack=convention.step * blur)
+
+    return judge
+
+
+def _leaf_fault(
+    m: int, logs: Floats, sums: Floats, sizes: Floats, blur: float, state: State,
+    convention: Convention,
+) -> Fault | None:  # fmt: skip
+    """Each class's log-ratio to the leaf's heaviest lies between its plain and smoothed values."""
+    top = sums.argmax(axis=1, keepdims=True)
+    found, heaviest = logs - np.take_along_axis(logs, top, 1), sums.max(axis=1, keepdims=True)
+    # Leaves with equal outputs look like one here, and each of them was smoothed.
+    smoothing = SMOOTHING * sizes
+    if convention.smoothed_by_rows:
+        smoothing = np.where((sums > 0).sum(axis=1) > 1, 2, sizes) / sizes.sum()
+    added = smoothing[:, None] + state.ghost.sum()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        plain = np.log(np.maximum(sums - state.ghost.sum(), 0) / heaviest)
+    smoothed = np.log((sums + added) / (heaviest + added))
+    room = blur + NOISE + 2 * state.drift + state.ghost.sum() / (heaviest + 1e-300)
+    wrong = (found < plain - room) | (found > smoothed + room)
+    if not wrong.any():
+        return None
+    leaf, k = np.argwhere(wrong)[0]
+    what = f"ln(class {k}'s weight / class {top[leaf, 0]}'s), by the output on {sizes[leaf]} rows,"
+    return fault(WRONG_OUTPUT, m + 1, what, max(plain[leaf, k], smoothed[leaf, k]), found[leaf, k])

@@ -1,0 +1,111 @@
+"""Whole runs of AdaBoost and SAMME on stumps, in fractions.
+
+Denominators can double in length each round, so a run lasts about fifteen rounds.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from .arithmetic import alpha, normalized, odds, plain, rebalanced, weighted_error
+from .splits import Stump, best_stumps
+
+MAX_DENOMINATOR_BITS = 50_000
+
+
+class Round(NamedTuple):
+    stump: Stump
+    ties: list[Stump]  # the other stumps that are as good
+    predictions: list[Any]
+    weights: list[Fraction]  # entering the round
+    error: Fraction
+    alpha: Decimal  # on the half-log scale
+    next_weights: list[Fraction]
+
+
+def all_runs(
+    X: Sequence[Sequence[Any]],
+    y: Sequence[Any],
+    n_estimators: int,
+    criterion: str = "error",
+    sample_weight: Iterable[Any] | None = None,
+) -> Iterator[list[Round]]:
+    """A run for each way to break the ties that changes a prediction. The tie rule's is first.
+
+    A run ends early after a flawless round, or before one that has no edge.
+    """
+    n_classes = len({plain(label) for label in y})
+    start = normalized([1] * len(y) if sample_weight is None else sample_weight)
+    unfinished: list[list[Round]] = [[]]
+    while unfinished:
+        run = unfinished.pop()
+        choices = []
+        if len(run) < n_estimators and not (run and run[-1].error == 0):
+            choices = _next_rounds(X, y, run[-1].next_weights if run else start, criterion, n_classes)
+        unfinished += [[*run, choice] for choice in reversed(choices)]
+        if not choices:
+            yield run
+
+
+def adaboost(
+    X: Sequence[Sequence[Any]],
+    y: Sequence[Any],
+    n_estimators: int = 10,
+    criterion: str = "error",
+    sample_weight: Iterable[Any] | None = None,
+) -> list[Round]:
+    """The run that the tie rule gives."""
+    return next(all_runs(X, y, n_estimators, criterion, sample_weight))
+
+
+def samme(
+    X: Sequence[Sequence[Any]],
+    y: Sequence[Any],
+    n_estimators: int = 10,
+    criterion: str = "gini",
+    sample_weight: Iterable[Any] | None = None,
+) -> list[Round]:
+    """The same for any number of classes. SAMME prints twice the α that a Round holds."""
+    return adaboost(X, y, n_estimators, criterion, sample_weight)
+
+
+def winners(run: Sequence[Round], classes: Iterable[Any]) -> list[list[Any]]:
+    """For each training row, every class that wins or ties the vote, sorted.
+
+    A sum of α is the logarithm of a product of odds, so the products are compared, exactly.
+    """
+    if run[-1].error == 0:
+        return [[label] for label in run[-1].predictions]
+    labels = sorted({plain(label) for label in classes})
+    says = [odds(each.error, len(labels)) for each in run]
+    found = []
+    for ballots in zip(*(each.predictions for each in run), strict=True):
+        pairs = list(zip(ballots, says, strict=True))
+        products = [math.prod(say for ballot, say in pairs if ballot == label) for label in labels]
+        found.append([c for c, p in zip(labels, products, strict=True) if p == max(products)])
+    return found
+
+
+def _next_rounds(
+    X: Sequence[Sequence[Any]],
+    y: Sequence[Any],
+    weights: list[Fraction],
+    criterion: str,
+    n_classes: int,
+) -> list[Round]:
+    if max(weight.denominator for weight in weights).bit_length() > MAX_DENOMINATOR_BITS:
+        raise ValueError("n_estimators is too large: the fractions have grown too long. Lower it.")
+    best = best_stumps(X, y, weights, criterion)
+    rounds: list[Round] = []
+    for stump in best:
+        predictions = stump.predict(X)
+        misses = [guess != plain(label) for guess, label in zip(predictions, y, strict=True)]
+        error = weighted_error(weights, misses)
+        if error < 1 - Fraction(1, n_classes) and all(r.predictions != predictions for r in rounds):
+            after = rebalanced(weights, misses, n_classes) if error else weights
+            ties = [other for other in best if other != stump]
+            say = alpha(error, n_classes)
+            rounds.append(Round(stump, ties, predictions, weights, error, say, after))
+    return rounds

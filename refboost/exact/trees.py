@@ -1,0 +1,62 @@
+"""Judging a tree, node by node, on the rows that its own splits send there."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from .arithmetic import fractions, heaviest
+from .splits import Rows, Split, best_splits, mean, present_rows
+
+
+class Node(NamedTuple):
+    value: Any
+    split: Split | None = None
+    left: int = 0  # the children's places in the list of nodes, whose first is the root
+    right: int = 0
+
+
+def judge_tree(
+    nodes: Sequence[Node],
+    X: Iterable[Sequence[Any]],
+    y: Iterable[Any],
+    weights: Iterable[Any],
+    criterion: str = "gini",
+    *,
+    max_depth: float = math.inf,
+    min_samples_split: int = 2,
+    min_samples_leaf: int = 1,
+    band: float = 1e-12,
+) -> list[str]:
+    """A complaint for each node whose value or split is not among the best. None if it is CART."""
+    complaints = []
+    pending = [(0, 0, present_rows(X, y, weights))]
+    while pending:
+        number, depth, rows = pending.pop()
+        node, best = nodes[number], []
+        if not _value_is_right(node.value, rows, criterion, band):
+            complaints.append(f"node {number}: {node.value} is not the best value")
+        if len(set(rows.y)) > 1 and depth < max_depth and len(rows.y) >= min_samples_split:
+            best = best_splits(*rows, criterion, min_samples_leaf=min_samples_leaf, band=band)
+        if node.split is None:
+            if best:
+                complaints.append(f"node {number}: a leaf, though {best[0]} is open to it")
+        elif any(_act_alike(node.split, split, rows) for split in best):
+            pending.append((node.right, depth + 1, rows.side(node.split, left=False)))
+            pending.append((node.left, depth + 1, rows.side(node.split, left=True)))
+        else:
+            complaints.append(f"node {number}: {node.split} is not among the best, {best}")
+    return complaints
+
+
+def _value_is_right(value: Any, rows: Rows, criterion: str, band: float) -> bool:
+    if criterion != "squared_error":
+        return value in heaviest(rows.y, rows.weights, band)
+    allowed = Fraction(band) * max(map(abs, fractions(rows.y))) + Fraction(math.ulp(0))
+    return abs(Fraction(value) - mean(rows.y, rows.weights)) <= allowed
+
+
+def _act_alike(one: Split, other: Split, rows: Rows) -> bool:
+    return one.feature == other.feature and all(
+        one.goes_left(row) == other.goes_left(row) for row in rows.X
+    )

@@ -1,0 +1,20 @@
+"""What a model remembers of one of our own learners, so that its choices can be judged later."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    criterion: str
+    stumps: bool = False
+    max_depth: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    max_features: int | None = None  # drawn at each node
+    resampled: bool = False
+
+
+def settings_of(learner: object, n_features: int) -> Settings | None:
+    """None for a user's own learner."""
+    describe = getattr(learner, "_settings", None)
+    return describe(n_features) if describe else None
