@@ -76,20 +76,22 @@ def weight_vector(name: str, values: ArrayLike, length: int | None = None) -> Fl
 
     Spec: INPUT-WEIGHTS
     """
-    return _weights_and_largest(name, values, length)[0]
+    return weights_and_largest(name, values, length)[0]
 
 
 def relative_weights(name: str, values: ArrayLike, length: int | None = None) -> Floats:
     """Valid weights of which only the ratios matter, at a scale where sums are safe."""
-    weights, largest = _weights_and_largest(name, values, length)
+    weights, largest = weights_and_largest(name, values, length)
     return weights if 1e-20 < largest < 1e20 else weights / largest
 
 
-def _weights_and_largest(name: str, values: ArrayLike, length: int | None) -> tuple[Floats, float]:
+def weights_and_largest(
+    name: str, values: ArrayLike, length: int | None = None
+) -> tuple[Floats, float]:
     weights = number_vector(name, values, length).astype(np.float64, copy=False)
     # As unsigned integers, floats from 0 up keep their order, and the negative, infinite and NaN
     # ones come after them. So one pass over the weights clears nearly all valid input.
-    largest = float(weights[weights.view(np.uint64).argmax()])
+    largest = float(weights.view(np.uint64).max().view(np.float64))
     if not 0 < largest <= LARGEST:
         require_between(name, weights, 0, LARGEST, "Pass finite weights of 0 or more.")
         largest = float(weights.max())

@@ -14,6 +14,7 @@ from refboost.arguments import (
     require_between,
     valid_seed,
     weight_vector,
+    weights_and_largest,
     whole_number,
 )
 from refboost.ballots import count_votes, read_ballots, say_of_members, table_of_members
@@ -39,7 +40,8 @@ def weighted_error(weights: ArrayLike, losses: ArrayLike) -> float:
     """
     weights = relative_weights("weights", weights)
     losses = number_vector("losses", losses, len(weights))
-    require_between("losses", losses, 0, 1, "Pass misses (booleans) or losses from 0 to 1.")
+    if losses.dtype != np.bool_:
+        require_between("losses", losses, 0, 1, "Pass misses (booleans) or losses from 0 to 1.")
     return float((weights * losses).sum() / weights.sum())
 
 
@@ -59,12 +61,12 @@ def update_weights(weights: ArrayLike, alpha: float, margins: ArrayLike) -> Floa
 
     Spec: ADA-UPDATE
     """
-    weights = weight_vector("weights", weights)
+    weights, largest = weights_and_largest("weights", weights)
     alpha, margins = _exponent(alpha, margins, len(weights))
     with np.errstate(over="ignore", invalid="ignore"):
         tilted = weights * exp_of_product(-alpha, margins)
         z = tilted.sum()
-    if not 1e-6 * weights.max() < z < math.inf or z < 1e-6:
+    if not 1e-6 * max(largest, 1) < z < math.inf:
         # A product may have left the range of float64, so take the same ratios from logarithms.
         tilted = np.exp(log_tilted(weights, alpha, margins)[0])
         z = tilted.sum()
@@ -131,5 +133,6 @@ def weighted_median(predictions: ArrayLike, weights: ArrayLike | None = None) ->
 
 def _exponent(alpha: float, margins: ArrayLike, n: int) -> tuple[float, Array]:
     margins = number_vector("margins", margins, n)
-    require_between("margins", margins, -LARGEST, LARGEST, "Pass finite margins.")
+    if margins.dtype == np.float64:
+        require_between("margins", margins, -LARGEST, LARGEST, "Pass finite margins.")
     return real_number("alpha", alpha, -math.inf, math.inf), margins

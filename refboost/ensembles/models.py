@@ -114,7 +114,7 @@ def is_signed(algorithm: str, classes: Array | None) -> bool:
 
 def coded_labels(algorithm: str, data: Dataset) -> Array:
     """y as the algorithm's learner sees it."""
-    return 2 * data.y - 1 if is_signed(algorithm, data.classes) else data.y
+    return (2 * data.y - 1).astype(np.int32) if is_signed(algorithm, data.classes) else data.y
 
 
 def require_model(model: Any) -> None:

@@ -1,7 +1,6 @@
 """What stumps and trees share: sorting a column once, and placing a threshold."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from refboost._base import Array, Floats
 
@@ -29,15 +28,12 @@ def sort_column(column: Floats) -> tuple[Array, Floats]:
     return keys, values
 
 
-def midpoint(low: ArrayLike, high: ArrayLike) -> Floats:
+def midpoint(low: Floats | float, high: Floats | float) -> Floats:
     """The threshold between two neighbouring values, with low ≤ t < high at any magnitude.
 
     An infinite `high` stands for the missing values, and gives an infinite threshold.
 
     Spec: SPLIT-THRESHOLD
     """
-    low, high = np.asarray(low, dtype=np.float64), np.asarray(high, dtype=np.float64)
-    with np.errstate(over="ignore"):
-        middle = (low + high) / 2
-    middle = np.where(np.isfinite(middle), middle, low / 2 + high / 2)
-    return np.where((middle < high) | np.isinf(high), middle, low)
+    middle = low / 2 + high / 2  # low + high could overflow
+    return np.where((middle < high) | (high == np.inf), middle, low)

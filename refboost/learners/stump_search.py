@@ -7,8 +7,9 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.learners.kernels import stump as kernels
-from refboost.learners.kernels.stump import Stretches
-from refboost.learners.sorting import sort_column
+from refboost.learners.kernels.jit import ERROR
+from refboost.learners.kernels.stump import IS_LAST, IS_POS, ROW, Stretches
+from refboost.learners.sorting import midpoint, sort_column
 from refboost.ties import tie_band
 
 N_BLOCKS = 128  # so that a block and a class fit in a byte; the last block is for missing values
@@ -24,7 +25,7 @@ class Blocks(NamedTuple):
 
 class SortedData(NamedTuple):
     columns: Floats  # (features, rows)
-    order: Array  # (features, rows): each column's rows by value, the missing ones last
+    entries: Array  # (features, rows): each column's flagged rows by value, the missing ones last
     n_present: Array  # (features,)
     is_pos: Array  # (rows,): 1 for the second class, else 0
     blocks: Blocks | None
@@ -32,14 +33,14 @@ class SortedData(NamedTuple):
 
 class Cut(NamedTuple):
     feature: int
-    gain: float  # the fall in cost from the better constant, as a share of the total weight
-    low: float
-    high: float
+    threshold: float
     missing_left: bool | None  # None where no row of positive weight is missing
+    gain: float  # the fall in cost from the better constant, as a share of the total weight
+    sides: tuple[float, float, float, float]  # neg and pos on the left, then on the right
 
 
 def presort(columns: Floats, is_pos: Array, *, use_blocks: bool, n_threads: int = 1) -> SortedData:
-    order = np.empty(columns.shape, np.uint32)
+    entries = np.empty(columns.shape, np.uint32)
     n_present = np.empty(len(columns), np.int64)
     per_block = (len(columns), N_BLOCKS)
     blocks = None
@@ -49,7 +50,9 @@ def presort(columns: Floats, is_pos: Array, *, use_blocks: bool, n_threads: int 
 
     def sort_feature(f: int) -> None:
         rows, values = sort_column(columns[f])
-        order[f], n_present[f] = rows, len(values)
+        entries[f], n_present[f] = rows, len(values)
+        entries[f] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
+        entries[f, : len(values)] |= np.append(values[:-1] < values[1:], True)[: len(values)] * np.uint32(IS_LAST)
         if blocks is not None:
             edges = blocks.edges[f] = _block_edges(values)
             sizes = np.diff(edges, append=len(rows))
@@ -60,7 +63,7 @@ def presort(columns: Floats, is_pos: Array, *, use_blocks: bool, n_threads: int 
 
     with ThreadPoolExecutor(n_threads) as pool:
         list((pool.map if n_threads > 1 else map)(sort_feature, range(len(columns))))
-    return SortedData(columns, order, n_present, is_pos, blocks)
+    return SortedData(columns, entries, n_present, is_pos, blocks)
 
 
 def _block_edges(values: Floats) -> Array:
@@ -75,8 +78,10 @@ def _block_edges(values: Floats) -> Array:
     return steps
 
 
-def best_cut(data: SortedData, weights: Floats, criterion: int, n_threads: int = 1) -> Cut | None:
-    """The first cut that ties with the best stump, or None if a constant is better than all.
+def best_cut(
+    data: SortedData, weights: Floats, criterion: int, n_threads: int = 1
+) -> Cut | tuple[float, float]:
+    """The first cut that ties with the best stump; or neg and pos, if a constant beats them all.
 
     Spec: SPLIT-BEST
     """
@@ -86,16 +91,25 @@ def best_cut(data: SortedData, weights: Floats, criterion: int, n_threads: int =
     else:
         stretches, missing, neg, pos = _promising(data.blocks, weights, criterion, band, n_threads)
     if neg == 0 or pos == 0:
-        return None
-    feature, gain, low, high, missing_left = kernels.first_best_cut(
-        data.columns, data.order, data.n_present, data.is_pos, weights, stretches, missing,
+        return neg, pos
+    f, low, high, missing_left, gain, left_neg, left_pos = kernels.first_best_cut(
+        data.entries, data.n_present, weights, stretches, missing,
         neg, pos, criterion, band * (neg + pos), np.empty(len(stretches.where)),
     )  # fmt: skip
-    if feature < 0:
-        return None
+    if f < 0:
+        return neg, pos
+    column, entries = data.columns[f], data.entries[f]
+    above = column[entries[high] & ROW] if high < data.n_present[f] else np.inf
+    threshold = float(midpoint(column[entries[low] & ROW], above))
+    sides = left_neg, left_pos, neg - left_neg, pos - left_pos
+    if criterion != ERROR and abs(sides[2] - sides[3]) <= 4 * band * (neg + pos):
+        # The right side's label hangs on digits that the subtraction has lost, so sum it afresh.
+        right = ~(column <= threshold) & ~(np.isnan(column) & missing_left)
+        right_neg, right_pos = np.bincount(data.is_pos, weights * right, minlength=2).tolist()
+        sides = left_neg, left_pos, right_neg, right_pos
     share = float(gain / (neg + pos))
-    side = bool(missing_left) if missing[feature].any() else None
-    return Cut(int(feature), share if share > band else 0.0, low, high, side)
+    side = bool(missing_left) if missing[f, 0] + missing[f, 1] > 0 else None
+    return Cut(int(f), threshold, side, share if share > band else 0.0, sides)
 
 
 def _whole_columns(data: SortedData, weights: Floats) -> tuple[Stretches, Floats, float, float]:
@@ -104,7 +118,7 @@ def _whole_columns(data: SortedData, weights: Floats) -> tuple[Stretches, Floats
     where = np.column_stack([np.arange(n_features), np.zeros(n_features, np.int64), data.n_present])
     missing = np.zeros((n_features, 2))
     for f in np.flatnonzero(data.n_present < len(weights)):
-        rows = data.order[f, data.n_present[f] :]
+        rows = data.entries[f, data.n_present[f] :] & ROW
         missing[f] = np.bincount(data.is_pos[rows], weights[rows], minlength=2)
     neg, pos = np.bincount(data.is_pos, weights, minlength=2).tolist()
     return Stretches(where, np.zeros((n_features, 2))), missing, neg, pos
@@ -115,7 +129,7 @@ def _promising(
 ) -> tuple[Stretches, Floats, float, float]:
     """The search by bounds: one stretch for each block that can still win or tie."""
     sums = _block_sums(blocks.codes, weights, n_threads).reshape(-1, N_BLOCKS, 2)
-    neg, pos = sums[0].sum(axis=0).tolist()
+    neg, pos = float(sums[0, :, 0].sum()), float(sums[0, :, 1].sum())
     room = blocks.edges.size
     found = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2)))
     count = kernels.promising_blocks(

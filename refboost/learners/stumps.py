@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 from refboost._base import Array, Floats, read_only
 from refboost.arguments import one_of, relative_weights, whole_number
 from refboost.learners.kernels.jit import CRITERIA, ERROR
-from refboost.learners.kernels.stump import side_weights
 from refboost.learners.protocol import Fit, Learner, training_set
 from refboost.learners.settings import Settings
-from refboost.learners.sorting import midpoint
 from refboost.learners.stump_search import (
     CELLS_FOR_THREADS,
     ROWS_FOR_BLOCKS,
+    Cut,
     SortedData,
     best_cut,
     presort,
@@ -42,7 +41,7 @@ class Stump:
 
     def __call__(self, X: ArrayLike) -> Array:
         # On rows in no order, np.where is three times slower than this arithmetic.
-        labels = np.multiply(self.leaves(X), self.right - self.left, dtype=np.int64)
+        labels = np.multiply(self.leaves(X), self.right - self.left, dtype=np.int32)
         labels += self.left
         return np.asarray(labels)
 
@@ -115,12 +114,9 @@ def best_stump(
         return labels[pos - neg > band * (neg + pos)]
 
     cut = best_cut(data, weights, CRITERIA[criterion], n_threads)
-    if cut is None:
-        return constant(heavier(*np.bincount(data.is_pos, weights, minlength=2).tolist()))
-    threshold = float(midpoint(cut.low, cut.high))
-    left_neg, left_pos, right_neg, right_pos = map(float, side_weights(
-        data.columns[cut.feature], threshold, bool(cut.missing_left), data.is_pos, weights
-    ))  # fmt: skip
+    if not isinstance(cut, Cut):
+        return constant(heavier(*cut))
+    left_neg, left_pos, right_neg, right_pos = map(float, cut.sides)
     on_left, on_right = left_neg + left_pos, right_neg + right_pos
     if CRITERIA[criterion] == ERROR:
         plus_left = left_neg + right_pos <= left_pos + right_neg + band * (on_left + on_right)
@@ -130,7 +126,7 @@ def best_stump(
     missing_left = cut.missing_left
     if missing_left is None:
         missing_left = on_left >= on_right - band * (on_left + on_right)
-    return Stump(cut.feature, threshold, left, right, missing_left, cut.gain)
+    return Stump(cut.feature, cut.threshold, left, right, missing_left, cut.gain)
 
 
 def _stump_of(tree: Tree) -> Stump:

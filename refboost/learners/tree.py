@@ -48,11 +48,12 @@ class Tree(Record):
         """The node at which each row ends."""
         columns = by_columns(X, int(self.feature.max()) + 1)
         n = columns.shape[1]
-        leaves = np.empty(n, np.int64)
+        rows, leaves = np.empty((2, n), np.uint32), np.empty(n, np.int64)
+        rows[0] = np.arange(n, dtype=np.uint32)
+        pending = np.empty((min(n, len(self.feature)) + 2, 4), np.int64)
         find_leaves(
             columns, self.feature, self.threshold, self.missing_left, self.left,
-            np.arange(n, dtype=np.uint32), np.empty(n, np.uint32),
-            np.empty((min(n, len(self.feature)) + 1, 3), np.int64), leaves,
+            rows, pending, leaves,
         )  # fmt: skip
         return leaves
 

@@ -55,7 +55,6 @@ class TreeLearner:
             missing_rank,
             targets.astype(np.float64),
             np.empty(0),
-            0 if labels is None else len(labels),
             CRITERIA.get(self.criterion, SQUARED_ERROR),
             int(min(self.max_depth or MAX_ROWS, MAX_ROWS)),
             int(min(self.min_samples_split, MAX_ROWS + 1)),
@@ -66,7 +65,7 @@ class TreeLearner:
         def fit(weights: Floats, seed: int) -> Tree:
             weights = relative_weights("weights", weights, len(y))
             problem = unweighted._replace(weights=weights / _power_of_two_above(weights.max()))
-            return _tree_of(_grow(problem, valid_seed(seed)), columns, labels)
+            return _tree_of(_grow(problem, 0 if labels is None else len(labels), valid_seed(seed)), columns, labels)
 
         return fit
 
@@ -150,7 +149,7 @@ def _rank(columns: Floats) -> tuple[Array, Array]:
     return ranks, missing_rank
 
 
-def _grow(problem: Problem, seed: int) -> Nodes:
+def _grow(problem: Problem, n_classes: int, seed: int) -> Nodes:
     rows = np.flatnonzero(problem.weights > 0).astype(np.uint32)
     n = len(rows)
     room = 2 * min(n, 2 ** min(problem.max_depth, 31)) - 1
@@ -167,8 +166,11 @@ def _grow(problem: Problem, seed: int) -> Nodes:
         witness=np.empty(n, np.uint32),
         sums=np.empty((n, 2)),
         scores=np.empty((2, n + 1)),
-        by_group=np.empty(n, np.uint32),
-        of_class=np.zeros(problem.n_classes + 2),
+        cells=np.empty((n, 2), np.uint32),
+        cell_weight=np.empty(n),
+        of_class=np.zeros(n_classes + 2),
+        label_of=np.zeros(n_classes, np.uint32),
+        class_of=np.empty(n_classes, np.uint32),
         features=np.arange(len(problem.ranks)),
         generator=np.array([seed], np.uint64),
         pending=np.empty((min(n, problem.max_depth) + 1, 4), np.int64),

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ERROR, GINI, ENTROPY, SQUARED_ERROR = range(4)
 CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
+
+ONE = np.uint64(1)  # numba would turn a sum of signed and unsigned into a float
 
 JIT_IS_ON = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 

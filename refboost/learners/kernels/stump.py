@@ -13,6 +13,11 @@ from typing import NamedTuple
 from refboost._base import Array, Floats
 from refboost.learners.kernels.jit import ERROR, GINI, kernel, subroutine
 
+# An entry of a sorted column is a row's number with two flags, so that a sweep reads only weights.
+ROW = 2**30 - 1
+IS_POS = 2**30
+IS_LAST = 2**31  # of the rows with its value, so that a threshold fits behind it
+
 
 class Stretches(NamedTuple):
     """Runs of sorted rows to sweep, in the order of the tie rule."""
@@ -49,92 +54,71 @@ def cost(criterion: int, left_neg: float, left_pos: float, neg: float, pos: floa
 
 @subroutine
 def sweep(
-    column: Floats, order: Array, n_present: int, start: int, stop: int,
-    is_pos: Array, weights: Floats, before: Floats, missing: Floats, neg: float, pos: float,
+    entries: Array, weights: Floats, left_neg: float, left_pos: float, neg: float, pos: float,
     criterion: int, good_enough: float,
-) -> tuple[float, float, float, bool]:  # fmt: skip
-    """The cheapest cut after one of the rows order[start:stop], or the first that is good enough.
+) -> tuple[float, int, float, float]:  # fmt: skip
+    """Move the entries to the left one by one. Give the least cost of a cut behind one of them.
 
-    Gives its cost, the values on its two sides, and whether missing values go left.
+    At a cut that is good enough, stop and give its cost, its place and the weights on its left.
 
-    Spec: SPLIT-BEST, SPLIT-MISSING
+    Spec: SPLIT-BEST
     """
-    best = (math.inf, 0.0, 0.0, False)
-    left_neg, left_pos = before[0], before[1]
-    has_missing = missing[0] + missing[1] > 0
-    for i in range(start, stop):
-        row = order[i]
-        if weights[row] == 0:
-            continue
-        left_pos += weights[row] * is_pos[row]
-        left_neg += weights[row] * (1 - is_pos[row])
-        go_right = cost(criterion, left_neg, left_pos, neg, pos)
-        go_left = math.inf
-        if has_missing:
-            go_left = cost(criterion, left_neg + missing[0], left_pos + missing[1], neg, pos)
-        if go_left >= best[0] and go_right >= best[0]:
-            continue
-        # Only now is it worth finding out whether a threshold fits behind this row.
-        after = i + 1
-        while after < n_present and weights[order[after]] == 0:
-            after += 1
-        low = column[row]
-        high = column[order[after]] if after < n_present else math.inf
-        if low < high < math.inf and go_left < best[0]:
-            best = (go_left, low, high, True)
-        if low < high and (after < n_present or has_missing) and good_enough < best[0] > go_right:
-            best = (go_right, low, high, False)
-        if best[0] <= good_enough:
-            break
-    return best
+    least, moved = math.inf, 0.0
+    for i in range(len(entries)):
+        weight = weights[entries[i] & ROW]
+        as_pos = weight * ((entries[i] & IS_POS) != 0)
+        left_neg, left_pos, moved = left_neg + (weight - as_pos), left_pos + as_pos, moved + weight
+        here = cost(criterion, left_neg, left_pos, neg, pos) if entries[i] & IS_LAST else math.inf
+        least = here if here < least else least
+        if here <= good_enough and moved > 0:
+            return here, i, left_neg, left_pos
+    return least, -1, 0.0, 0.0
 
 
 @kernel
 def first_best_cut(
-    columns: Floats, order: Array, n_present: Array, is_pos: Array, weights: Floats,
-    stretches: Stretches, missing: Floats, neg: float, pos: float,
-    criterion: int, band: float, costs: Floats,
-) -> tuple[int, float, float, float, bool]:  # fmt: skip
+    entries: Array, n_present: Array, weights: Floats, stretches: Stretches, missing: Floats,
+    neg: float, pos: float, criterion: int, band: float, costs: Floats,
+) -> tuple[int, int, int, bool, float, float, float]:  # fmt: skip
     """The first cut within the band of the cheapest stump, or feature −1 if that is a constant.
 
-    Pass 0 finds each stretch's least cost. Pass 1 goes back for the first cut that ties.
+    Gives the feature, the places of the rows on both sides, whether missing values go left, the
+    gain, and neg and pos on the left. Pass 0 finds each stretch's least cost. Pass 1 goes back for
+    the first cut that ties.
 
-    Spec: SPLIT-BEST, SPLIT-TIES
+    Spec: SPLIT-BEST, SPLIT-TIES, SPLIT-MISSING
     """
-    least = cost(criterion, 0.0, 0.0, neg, pos)  # of the better constant
+    least = unsplit = cost(criterion, 0.0, 0.0, neg, pos)  # of the better constant
+    found = (-1, 0, 0, False, 0.0, 0.0, 0.0)
     for looking_for_tie in range(2):
         good_enough = least + band if looking_for_tie else -math.inf
         for k in range(len(costs)):
-            if looking_for_tie and costs[k] > good_enough:
+            if not looking_for_tie:
+                costs[k] = math.inf
+            elif costs[k] > good_enough or found[0] >= 0:
                 continue
             f, start, stop = stretches.where[k, 0], stretches.where[k, 1], stretches.where[k, 2]
-            costs[k], low, high, missing_left = sweep(
-                columns[f], order[f], n_present[f], start, stop, is_pos, weights,
-                stretches.before[k], missing[f], neg, pos, criterion, good_enough,
-            )  # fmt: skip
-            if looking_for_tie:
-                gain = cost(criterion, 0.0, 0.0, neg, pos) - costs[k]
-                return f, gain, low, high, missing_left
-            if costs[k] < least:
-                least = costs[k]
-    return -1, 0.0, 0.0, 0.0, False
-
-
-@kernel
-def side_weights(
-    column: Floats, threshold: float, missing_left: bool, is_pos: Array, weights: Floats
-) -> tuple[float, float, float, float]:
-    """neg and pos on the left, then on the right, each summed afresh so that none cancels."""
-    left_neg = left_pos = right_neg = right_pos = 0.0
-    for row in range(len(column)):
-        value = column[row]
-        left = weights[row] * ((value <= threshold) | (missing_left & (value != value)))
-        right = weights[row] - left
-        left_pos += left * is_pos[row]
-        left_neg += left - left * is_pos[row]
-        right_pos += right * is_pos[row]
-        right_neg += right - right * is_pos[row]
-    return left_neg, left_pos, right_neg, right_pos
+            has_missing = missing[f, 0] + missing[f, 1] > 0
+            for missing_left in range(1 if has_missing else 0, -1, -1):
+                here, i, left_neg, left_pos = sweep(
+                    entries[f, start:stop], weights,
+                    stretches.before[k, 0] + missing_left * missing[f, 0],
+                    stretches.before[k, 1] + missing_left * missing[f, 1],
+                    neg, pos, criterion, good_enough,
+                )  # fmt: skip
+                costs[k] = here if here < costs[k] else costs[k]
+                least = here if here < least and not looking_for_tie else least
+                if i < 0:
+                    continue
+                low, high = start + i, start + i + 1  # rows of weight 0 give no threshold
+                while weights[entries[f, low] & ROW] == 0:
+                    low -= 1
+                while high < n_present[f] and weights[entries[f, high] & ROW] == 0:
+                    high += 1
+                has_right_side = high < n_present[f] or (has_missing and not missing_left)
+                if has_right_side and (found[0] < 0 or low < found[1]):
+                    found = (f, low, high, missing_left == 1, unsplit - here, left_neg, left_pos)
+    return found
 
 
 @kernel

@@ -15,13 +15,12 @@ from refboost._base import Array, Floats
 from refboost.learners.kernels.jit import (
     ENTROPY,
     GINI,
+    ONE,
     SQUARED_ERROR,
     kernel,
     popcount,
     subroutine,
 )
-
-ONE = np.uint64(1)
 
 
 class Problem(NamedTuple):
@@ -29,7 +28,6 @@ class Problem(NamedTuple):
     missing_rank: Array  # (features,): the rank that missing values have, above all others
     y: Floats  # targets, or class indices
     weights: Floats  # at most 1
-    n_classes: int
     criterion: int
     max_depth: int
     min_samples_split: int
@@ -48,7 +46,7 @@ class Scratch(NamedTuple):
     rows: Array  # the rows of positive weight; each node owns a slice
     key: Array  # for each row of the node: its rank,
     group: Array  # the number of its value among the node's values,
-    label: Array  # its class,
+    label: Array  # the number of its class among the node's classes,
     weight: Floats  # its weight, relative to the node's heaviest row,
     moment: Floats  # and its weight times its target
     bits: Array  # for each group: a 64-bit set,
@@ -56,8 +54,11 @@ class Scratch(NamedTuple):
     witness: Array  # one of its rows,
     sums: Floats  # its weight and moment,
     scores: Floats  # and the score of the cut behind it: (missing right or left, groups)
-    by_group: Array  # the node's rows in order of group
-    of_class: Floats  # a weight for each class, all 0 between uses
+    cells: Array  # (cells, 2): a group and a label,
+    cell_weight: Floats  # and their weight
+    of_class: Floats  # a weight for each label, all 0 between uses
+    label_of: Array  # for each class: 1 + its label in this node, all 0 between uses
+    class_of: Array  # for each label: its class
     features: Array  # the order of the draw
     generator: Array  # one word: the state of SplitMix64
     pending: Array  # (nodes, 4): node, start, stop, depth
@@ -80,10 +81,22 @@ def draw_below(generator: Array, n: int) -> int:
 def group_rows(ranks: Array, top: int, rows: Array, s: Scratch) -> int:
     """Number the node's distinct ranks 0, 1, ... in `s.group`, and give their count.
 
-    Each round splits every group by the next six bits of the rank: it marks the digits that occur
+    Among many ranks, each round splits every group by the next six bits of the rank: it marks the digits that occur
     in a 64-bit set, and counts the marks below each row's own. No step compares or branches.
     """
     key, group, bits, offset = s.key, s.group, s.bits, s.offset
+    if top < 2 * len(rows):  # the ranks are few enough to tick off in a list
+        for rank in range(top + 1):
+            offset[rank] = 0
+        for i in range(len(rows)):
+            key[i] = ranks[rows[i]]
+            offset[key[i]] = 1
+        n_groups = 0
+        for rank in range(top + 1):
+            offset[rank], n_groups = n_groups, n_groups + int(offset[rank])
+        for i in range(len(rows)):
+            group[i] = offset[key[i]]
+        return n_groups
     shift = 6
     while top >> shift > 2 * len(rows):
         shift += 6
@@ -136,51 +149,76 @@ def x_log_x(x: float) -> float:
 
 
 @subroutine
-def score_by_classes(n: int, n_groups: int, criterion: int, scores: Floats, s: Scratch) -> None:
+def order_by_group(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
+    """Fill `s.cells` with the rows in order of group, and give their number.
+
+    Where groups and classes are few, the rows that share both become one cell.
+    """
+    offset, count = s.offset, np.uint64(0)
+    if n_groups * n_labels <= n:
+        for c in range(n_groups * n_labels):
+            s.cell_weight[c] = 0.0
+        for i in range(n):
+            s.cell_weight[s.group[i] * np.uint64(n_labels) + s.label[i]] += s.weight[i]
+        for g in range(n_groups):
+            for k in range(n_labels):
+                weight = s.cell_weight[count] = s.cell_weight[np.uint64(g * n_labels + k)]
+                s.cells[count, 0], s.cells[count, 1] = g, k
+                count += np.uint64(weight > 0)
+        return int(count)
+    for g in range(n_groups + 1):
+        offset[g] = 0
+    for i in range(n):
+        offset[s.group[i] + ONE] += 1
+    for g in range(n_groups):
+        offset[g + 1] += offset[g]
+    for i in range(n):
+        c = offset[s.group[i]]
+        offset[s.group[i]] = c + 1
+        s.cells[c, 0], s.cells[c, 1], s.cell_weight[c] = s.group[i], s.label[i], s.weight[i]
+    return n
+
+
+@subroutine
+def score_by_classes(
+    n: int, n_groups: int, n_labels: int, criterion: int, scores: Floats, s: Scratch
+) -> None:
     """Gini, entropy or error, at a cost per row that does not grow with the number of classes.
 
     Spec: SPLIT-CRITERION
     """
-    offset, by_group, of_class = s.offset, s.by_group, s.of_class
-    for g in range(n_groups + 1):
-        offset[g] = 0
-        scores[g] = 0.0
-    for i in range(n):
-        offset[s.group[i] + 1] += 1
-    for g in range(n_groups):
-        offset[g + 1] += offset[g]
-    for i in range(n):
-        by_group[offset[s.group[i]]] = i
-        offset[s.group[i]] += 1
+    n_cells, of_class = order_by_group(n, n_groups, n_labels, s), s.of_class
     for from_right in range(2):
         side = purity = 0.0  # over the classes' weights w: Σ w², Σ w ln w, or max w
-        for step in range(n):
-            i = by_group[n - 1 - step if from_right else step]
-            old = of_class[s.label[i]]
-            new = of_class[s.label[i]] = old + s.weight[i]
-            side += s.weight[i]
+        for step in range(n_cells):
+            c = np.uint64(n_cells - 1 - step if from_right else step)
+            weight, old = s.cell_weight[c], of_class[s.cells[c, 1]]
+            new = of_class[s.cells[c, 1]] = old + weight
+            side += weight
             if criterion == GINI:
-                purity += s.weight[i] * (old + new)
+                purity += weight * (old + new)
                 score = purity / side
             elif criterion == ENTROPY:
                 purity += x_log_x(new) - x_log_x(old)
                 score = purity - x_log_x(side)
             else:
                 score = purity = new if new > purity else purity
-            s.sums[s.group[i], from_right] = score  # the group's last row has the last word
-        for i in range(n):
-            of_class[s.label[i]] = 0.0
+            s.sums[s.cells[c, 0], from_right] = score  # the group's last cell has the last word
+        for k in range(n_labels):
+            of_class[k] = 0.0
     for g in range(n_groups - 1):
         scores[g] = s.sums[g, 0] + s.sums[g + 1, 1]
 
 
 @subroutine
-def score_cuts(p: Problem, n: int, n_groups: int, scores: Floats, s: Scratch) -> float:
+def score_cuts(
+    p: Problem, n: int, n_groups: int, n_labels: int, scores: Floats, s: Scratch
+) -> float:
     """Score the cut behind each group but the last, and give the best score."""
-    if p.criterion == SQUARED_ERROR or (p.criterion == GINI and p.n_classes == 2):
+    if p.criterion == SQUARED_ERROR or (p.criterion == GINI and n_labels == 2):
         score_by_means(n, n_groups, scores, s)
     else:
-        score_by_classes(n, n_groups, p.criterion, scores, s)
+        score_by_classes(n, n_groups, n_labels, p.criterion, scores, s)
     if p.min_samples_leaf > 1:
         for g in range(n_groups):
             s.offset[g] = 0
@@ -199,7 +237,9 @@ def score_cuts(p: Problem, n: int, n_groups: int, scores: Floats, s: Scratch) ->
 
 
 @subroutine
-def best_split(p: Problem, rows: Array, band: float, link: Array, s: Scratch) -> float:
+def best_split(
+    p: Problem, rows: Array, n_labels: int, band: float, link: Array, s: Scratch
+) -> float:
     """Write the first cut that ties with the best into `link`, and give its score (−inf if none).
 
     Spec: SPLIT-BEST, SPLIT-TIES, SPLIT-MISSING, FOREST-DRAW
@@ -226,7 +266,7 @@ def best_split(p: Problem, rows: Array, band: float, link: Array, s: Scratch) ->
             if missing_left:  # make the missing values the first group
                 for i in range(n):
                     s.group[i] = s.group[i] + 1 if s.group[i] + 1 < n_groups else 0
-            score = score_cuts(p, n, n_groups, s.scores[missing_left], s)
+            score = score_cuts(p, n, n_groups, n_labels, s.scores[missing_left], s)
             best = score if score > best else best
         if best > top:
             overtaken = chosen < best - band <= top
@@ -250,33 +290,36 @@ def best_split(p: Problem, rows: Array, band: float, link: Array, s: Scratch) ->
 
 @subroutine
 def summarise_classes(p: Problem, rows: Array, band: float, s: Scratch) -> tuple[float, ...]:
-    """The node's label; the score of not splitting; what the band is a share of (0 if pure).
+    """The node's label; the score of not splitting; its weight (0 if pure); its number of classes.
+
+    The classes are numbered afresh in `s.label`, so that those which are absent cost nothing.
 
     Spec: TREE-LEAF
     """
-    total = heaviest = purity = 0.0
+    n_labels = 0
     for i in range(len(rows)):
-        s.label[i] = int(p.y[rows[i]])
-        s.moment[i] = s.weight[i] * p.y[rows[i]]
+        k = np.uint64(p.y[rows[i]])
+        if s.label_of[k] == 0:
+            s.class_of[n_labels] = k
+            s.label_of[k] = n_labels = n_labels + 1
+        s.label[i] = s.label_of[k] - 1
+        s.moment[i] = s.weight[i] * s.label[i]
         s.of_class[s.label[i]] += s.weight[i]
-        total += s.weight[i]
-    for i in range(len(rows)):
-        heaviest = s.of_class[s.label[i]] if s.of_class[s.label[i]] > heaviest else heaviest
-    label, n_seen, second = p.n_classes, 0, s.of_class[1]
-    for i in range(len(rows)):
-        weight = s.of_class[s.label[i]]
-        if weight > 0:  # the first row of its class
-            s.of_class[s.label[i]] = 0.0
-            n_seen += 1
-            purity += weight * weight if p.criterion == GINI else x_log_x(weight)
-            if weight >= heaviest - band * total and s.label[i] < label:
-                label = int(s.label[i])
-    size = total if n_seen > 1 else 0.0
-    if p.criterion == GINI and p.n_classes == 2:
-        return float(label), second * (second / total), size / 2, 2.0
+    total = heaviest = purity = 0.0
+    for j in range(n_labels):
+        total += s.of_class[j]
+        heaviest = s.of_class[j] if s.of_class[j] > heaviest else heaviest
+        purity += s.of_class[j] * s.of_class[j] if p.criterion == GINI else x_log_x(s.of_class[j])
+    label, second = math.inf, s.of_class[1]
+    for j in range(n_labels):
+        if s.of_class[j] >= heaviest - band * total and s.class_of[j] < label:
+            label = float(s.class_of[j])
+        s.of_class[j] = s.label_of[s.class_of[j]] = 0
     if p.criterion == GINI:
-        return float(label), purity / total, size, 1.0
-    return float(label), purity - x_log_x(total) if p.criterion == ENTROPY else heaviest, size, 1.0
+        unsplit = second * (second / total) if n_labels == 2 else purity / total
+    else:
+        unsplit = purity - x_log_x(total) if p.criterion == ENTROPY else heaviest
+    return label, unsplit, total if n_labels > 1 else 0.0, float(n_labels)
 
 
 @subroutine
@@ -312,20 +355,21 @@ def summarise_targets(p: Problem, rows: Array, anchor: float, s: Scratch) -> tup
 @subroutine
 def partition(p: Problem, rows: Array, link: Array, s: Scratch) -> tuple[int, float]:
     """Move the rows that go left to the front, in order. Give their count and weight."""
-    ranks, spill = p.ranks[link[0]], s.by_group
+    ranks, spill = p.ranks[link[0]], s.key
     last_left = ranks[link[2]]
     also_left = p.missing_rank[link[0]] if link[4] == 1 else -1
-    n_left = n_right = 0
+    n_left = n_right = np.uint64(0)
     weight = 0.0
     for i in range(len(rows)):
         row = rows[i]
-        goes_left = int((ranks[row] <= last_left) | (ranks[row] == also_left))
+        goes_left = np.uint64((ranks[row] <= last_left) | (ranks[row] == also_left))
         rows[n_left] = spill[n_right] = row  # writing both avoids a branch that cannot be predicted
-        n_left, n_right = n_left + goes_left, n_right + 1 - goes_left
-        weight += s.weight[i] * goes_left
-    for i in range(n_right):
-        rows[n_left + i] = spill[i]
-    return n_left, weight
+        n_left, n_right = n_left + goes_left, n_right + (ONE - goes_left)
+        weight += s.weight[i] * int(goes_left)
+    on_right = rows[n_left:]
+    for i in range(len(on_right)):
+        on_right[i] = spill[i]
+    return len(rows) - len(on_right), weight
 
 
 @kernel
@@ -354,14 +398,16 @@ def grow(p: Problem, nodes: Nodes, s: Scratch) -> int:
         if p.criterion == SQUARED_ERROR:
             value, unsplit, size, scale = summarise_targets(p, rows, anchor, s)
             root_scale = scale if node == 0 else root_scale
-            unit = (root_scale / scale) * (root_scale / scale)
+            unit, n_labels = (root_scale / scale) * (root_scale / scale), 0.0
         else:
-            value, unsplit, size, unit = summarise_classes(p, rows, band, s)
+            value, unsplit, size, n_labels = summarise_classes(p, rows, band, s)
+            unit = 2.0 if p.criterion == GINI and n_labels == 2 else 1.0  # see score_by_means
+            size /= unit
         link[0], link[1], link[2], link[3], link[4] = -1, 0, 0, 0, 0
         nodes.numbers[node, 0], nodes.numbers[node, 1], nodes.numbers[node, 2] = value, total, 0.0
         if size == 0 or depth == p.max_depth or len(rows) < p.min_samples_split:
             continue
-        score = best_split(p, rows, band * size, link, s)
+        score = best_split(p, rows, int(n_labels), band * size, link, s)
         if score == -math.inf:
             continue
         if score - unsplit > band * size:
