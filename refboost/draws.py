@@ -15,7 +15,7 @@ def words(seed: int, count: int, start: int = 0) -> NDArray[np.uint64]:
     z = np.arange(start + 1, start + count + 1, dtype=np.uint64) * 0x9E3779B97F4A7C15 + seed
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB
-    return z ^ (z >> 31)
+    return np.asarray(z ^ (z >> 31))
 
 
 def stream(seed: int, index: int) -> int:
@@ -43,7 +43,7 @@ def uniforms(seed: int, count: int) -> Floats:
 
     Spec: RNG-UNIFORM
     """
-    return (words(seed, count) >> 11).astype(np.int64) * 2.0**-53
+    return np.asarray((words(seed, count) >> 11).view(np.int64) * 2.0**-53)
 
 
 def subset(n: int, seed: int, size: int, weights: Floats | None = None) -> Ints:

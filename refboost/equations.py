@@ -99,7 +99,7 @@ def bootstrap_sample(
         return (u * n).astype(np.int64)
     weights = weight_vector("weights", weights, n)
     cumulative = np.cumsum(weights / weights.max())  # so equal weights draw as no weights do
-    return np.searchsorted(cumulative, u * cumulative[-1], side="right")
+    return np.asarray(np.searchsorted(cumulative, u * cumulative[-1], side="right"))
 
 
 def vote(

@@ -6,7 +6,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def tracked(items: Iterable[Item], total: int, description: str, show: bool) -> Iterator[Item]:
+def tracked(
+    items: Iterable[Item], total: int | None, description: str, show: bool
+) -> Iterator[Item]:
     """The items, with a bar on standard error while they are taken."""
     if not show:
         yield from items

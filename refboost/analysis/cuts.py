@@ -43,7 +43,7 @@ def moments(y: Floats, weights: Floats) -> Floats:
 
 
 def side_sums(columns: Columns, terms: Floats) -> tuple[Floats, Floats]:
-    """The sums of some terms on the left and on the right of each place: (terms, columns, places)."""
+    """The sums of some terms left and right of each place: (terms, columns, places)."""
     in_order = terms[:, columns.order]
     return in_order.cumsum(axis=2)[..., :-1], in_order[..., ::-1].cumsum(axis=2)[..., -2::-1]
 

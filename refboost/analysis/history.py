@@ -27,7 +27,7 @@ class Step(Record):
     normalizer: float  # Z, on the half-log scale
     training_error: float  # of the ensemble so far, under the starting weights; for R2, the MSE
     bound: float | None  # ∏Z, where that bounds the training error
-    log_raw_total: float  # ln Σw, had the weights never been normalised
+    log_raw_totals: tuple[float, float]  # ln Σw before and after, had they never been normalised
 
     @property
     def raw_weights(self) -> Floats:
@@ -36,8 +36,16 @@ class Step(Record):
 
         Spec: ADA-FORMS
         """
-        with np.errstate(over="ignore", divide="ignore"):
-            return np.exp(np.log(self.weights) + self.log_raw_total)
+        return _times_exp(self.weights, self.log_raw_totals[0])
+
+    @property
+    def next_raw_weights(self) -> Floats:
+        return _times_exp(self.next_weights, self.log_raw_totals[1])
+
+
+def _times_exp(weights: Floats, power: float) -> Floats:
+    with np.errstate(over="ignore", divide="ignore"):
+        return np.exp(np.log(weights) + power)
 
 
 def history(model: BoostedModel, X: Any, y: Any) -> Iterator[Step]:
@@ -53,7 +61,9 @@ def replay(model: BoostedModel, data: Dataset) -> Iterator[Step]:
     rule, y = model.rule, coded_labels(model.algorithm, data)
     present = data.training.present
     weights = start = starting_weights(len(y), data.training.weights)
-    has_bound = model.classes is not None and (model.algorithm == "samme" or len(model.classes) == 2)
+    has_bound = model.classes is not None and (
+        model.algorithm == "samme" or len(model.classes) == 2
+    )
     product, log_raw_total = 1.0, 0.0
     errors = _training_errors(model, data, start.current)
     for number, (each, training_error) in enumerate(zip(model.rounds, errors, strict=True), 1):
@@ -64,15 +74,15 @@ def replay(model: BoostedModel, data: Dataset) -> Iterator[Step]:
         z = 0.0 if flawless else normalizer(weights.current, say, margins)
         after = weights if flawless else reweight(weights, say, margins)
         product *= z
+        # A full-log update is the half-log one times e^α, and R2's is it times e^−α.
+        extra = -say if model.classes is None else say * (rule.scale - 1)
+        totals = log_raw_total, log_raw_total + (math.log(z) + extra if z > 0 else 0)
         yield Step(
             number, each.error, each.alpha,
             in_all_rows(weights.current, present), in_all_rows(after.current, present),
-            z, training_error, product if has_bound else None, log_raw_total,
+            z, training_error, product if has_bound else None, totals,
         )  # fmt: skip
-        weights = after
-        if z > 0:  # a full-log update is the half-log one times e^α, and R2's is it times e^−α
-            factor = -say if model.classes is None else say * (rule.scale - 1)
-            log_raw_total += math.log(z) + factor
+        weights, log_raw_total = after, totals[1]
 
 
 def _training_errors(model: BoostedModel, data: Dataset, weights: Floats) -> Iterator[float]:

@@ -59,7 +59,14 @@ def judge_bagging(run: Run) -> Report:
     informative = len(members) if differ else len(samples) * has_power(samples, len(run.y))
     notes = () if differ else ("all members predict alike, so the vote is hardly tested",)
     return Report(
-        run.trace.algorithm, informative, len(members), "members", sampling, learner, vote, notes=notes
+        run.trace.algorithm,
+        informative,
+        len(members),
+        "members",
+        sampling,
+        learner,
+        vote,
+        notes=notes,
     )
 
 
@@ -70,9 +77,8 @@ def _sampling(run: Run, samples: dict[int, Ints]) -> tuple[Finding, Floats]:
         return not_checked("the trace has no samples"), np.ones(n)
     size = trace.max_samples * n if isinstance(trace.max_samples, float) else trace.max_samples
     found = sample_fault(samples, run.start, bootstrap=trace.bootstrap, size=size)
-    if found and trace.sample_weight:
-        if not sample_fault(samples, np.full(n, 1 / n), bootstrap=trace.bootstrap, size=size):
-            return passed(conventions=["sample_weight goes to the learner, not the draw"]), run.start
+    if found and not sample_fault(samples, np.full(n, 1 / n), bootstrap=trace.bootstrap, size=size):
+        return passed(conventions=["sample_weight goes to the learner, not the draw"]), run.start
     if found:
         return failed(found), np.ones(n)
     drawn = len(next(iter(samples.values())))
@@ -94,7 +100,8 @@ def _members(run: Run, members: list[Member], samples: dict[int, Ints], weights:
     trees = [
         Grown(
             f"member {m}, ", f"$.members[{m}].nodes", each.nodes,
-            weights * np.bincount(samples[m], minlength=len(weights)), run.outputs[m], each.features,
+            weights * np.bincount(samples[m], minlength=len(weights)),
+            run.outputs[m], each.features,
         )
         for m, each in enumerate(members)
         if each.nodes is not None and m in samples and weights[samples[m]].any()
@@ -177,5 +184,7 @@ def _may_be_soft(run: Run, votes: Floats, samples: dict[int, Ints], differs: Boo
         return False
     are_varied = len(np.unique(run.outputs, axis=0)) > 0.8 * n_members
     is_one_member = (run.outputs[[0, -1]] == run.final).all(axis=1).any() and differs.sum() >= 3
-    is_plausible = differs.mean() <= 0.25 * (run.n_classes - 1) and not (are_varied and is_one_member)
+    is_plausible = differs.mean() <= 0.25 * (run.n_classes - 1) and not (
+        are_varied and is_one_member
+    )
     return run.trace.voting == "soft" or bool(is_plausible)

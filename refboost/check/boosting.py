@@ -87,13 +87,14 @@ def judge_boosting(
     if 0 < inferred.convention.n_free >= inferred.evidence and not slips:
         informative = 0
     vote = wrong_votes or (passed() if outcomes else not_checked("there is no vote to replay"))
-    notes = [note for part in (*steps, *outcomes.values()) for note in part.notes]
+    notes = [note for step in steps for note in step.notes]
+    notes += [note for outcome in outcomes.values() for note in outcome.notes]
     edges = [*crashes, *edge_faults] or (
         passed(conventions=notes) if notes or flawless
         else not_checked("no flawless learner, and no learner without an edge, came up")
     )  # fmt: skip
     total = sum(len(run.outputs) for run in runs)
-    findings = map(finding, (arithmetic, learner, vote, edges))
+    findings = finding(arithmetic), finding(learner), finding(vote), finding(edges)
     return Report(runs[0].trace.algorithm, informative, total, "rounds", *findings)
 
 
@@ -101,7 +102,9 @@ def _has_nan(run: Run) -> bool:
     given = np.array([each.alpha is not None for each in run.trace.rounds or ()])
     if run.outputs.dtype.kind == "i":
         return bool(np.isnan(recorded(run, "alpha")[0]).any() or (run.outputs < 0).any())
-    return bool(np.isnan(recorded(run, "alpha")[0][given]).any() or not (np.abs(run.outputs) < np.inf).all())
+    return bool(
+        np.isnan(recorded(run, "alpha")[0][given]).any() or not (np.abs(run.outputs) < np.inf).all()
+    )
 
 
 def _slips(runs: Sequence[Run], inferred: Inference) -> tuple[list[Sighting], list[Sighting]]:

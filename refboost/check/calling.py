@@ -20,7 +20,9 @@ class _TimeIsUp(BaseException):
     """Not an Exception, so that the user's own handlers do not swallow it."""
 
 
-def attempt(function: Callable[..., Any], *arguments: Any, time_limit: float = 60, **keywords: Any) -> Any:
+def attempt(
+    function: Callable[..., Any], *arguments: Any, time_limit: float = 60, **keywords: Any
+) -> Any:
     """The function's result, or a Failure."""
     try:
         with warnings.catch_warnings(), _limited(time_limit):
@@ -30,7 +32,9 @@ def attempt(function: Callable[..., Any], *arguments: Any, time_limit: float = 6
         return Failure("hang", f"nothing after {time_limit:g} seconds")
     except (Exception, SystemExit) as cause:
         frame = traceback.extract_tb(cause.__traceback__)[-1]
-        message = f"{type(cause).__name__}: {cause} ({Path(frame.filename).name}, line {frame.lineno})"
+        message = (
+            f"{type(cause).__name__}: {cause} ({Path(frame.filename).name}, line {frame.lineno})"
+        )
         # math.log(0) raises ValueError too, and is no refusal.
         is_accident = "math domain" in message or "expected a positive" in message
         return Failure("crash", message, isinstance(cause, ValueError) and not is_accident)

@@ -35,8 +35,13 @@ def ordinary_cases() -> list[Case]:
 
     Values are multiples of 1/64, which float32 and decimal text both hold exactly.
     """
-    cases = [case(*datasets.li_hang(), 3), case(datasets.harrington()[0].round() , datasets.harrington()[1], 3)]
-    for seed, (n_features, levels, sign) in enumerate([(2, 6400, 1), (3, 6400, -1), (3, 8, 1), (1, 6400, -1)]):
+    cases = [
+        case(*datasets.li_hang(), 3),
+        case(datasets.harrington()[0].round(), datasets.harrington()[1], 3),
+    ]
+    for seed, (n_features, levels, sign) in enumerate(
+        [(2, 6400, 1), (3, 6400, -1), (3, 8, 1), (1, 6400, -1)]
+    ):
         draws = uniforms(seed, 80 * (n_features + 1)).reshape(80, -1)
         X = np.floor(draws[:, 1:] * levels) / 64
         signal = np.abs(draws[:, 1] - 0.4) + (draws[:, 2:].sum(axis=1) - (n_features - 1) / 2) / 4
@@ -52,7 +57,9 @@ def edge_cases() -> list[Case]:
     return [
         case(line, halves, 3),
         case(line, -halves, 3),
-        case([[0, 5], [0, 5], [0, 5], [1, 5], [1, 5], [1, 5], [1, 5]], [1, 1, -1, -1, -1, -1, 1], 4),
+        case(
+            [[0, 5], [0, 5], [0, 5], [1, 5], [1, 5], [1, 5], [1, 5]], [1, 1, -1, -1, -1, -1, 1], 4
+        ),
         case(xor, [-1, 1, 1, -1], 2),
         case([[0], [0], [0]], [1, 1, -1], 3),
     ]
@@ -76,7 +83,9 @@ def generated_cases(count: int, seed: int) -> list[Case]:
 
     values = st.integers(0, 3) | st.integers(-640, 640).map(lambda k: k / 64)
     tables = st.integers(1, 3).flatmap(
-        lambda p: st.lists(st.tuples(st.tuples(*[values] * p), st.sampled_from((1, -1))), min_size=3, max_size=16)
+        lambda p: st.lists(
+            st.tuples(st.tuples(*[values] * p), st.sampled_from((1, -1))), min_size=3, max_size=16
+        )
     )
     found: dict[Case, None] = {}
 

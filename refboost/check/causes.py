@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refboost._base import Floats
+from refboost._base import Array, Floats
 from refboost.check.discrete import losses_of, recorded
 from refboost.check.replay import Convention, Replay
 from refboost.check.report import Cause
@@ -74,7 +74,9 @@ BOUNDARY_FLIP = Cause(
 
 
 def _mistakes(run: Run) -> Iterator[Mistake]:
-    yield Mistake(STALE_NORMALISER, _plain_sum, update=lambda m: m.weights * m.factors / m.weights.sum())
+    yield Mistake(
+        STALE_NORMALISER, _plain_sum, update=lambda m: m.weights * m.factors / m.weights.sum()
+    )
     yield Mistake(NO_NORMALISER, _plain_sum)
     if (run.outputs == run.outputs[0]).all() or (run.trace.rounds or [])[0].weights:
         yield Mistake(FROZEN, update=lambda at: at.weights)
@@ -82,7 +84,11 @@ def _mistakes(run: Run) -> Iterator[Mistake]:
     yield Mistake(FLIPPED, update=lambda at: at.weights / at.factors)
     for right in (True, False):
         yield Mistake(LOG1P, log_odds=lambda odds: float(np.log1p(odds)), weights_stay_right=right)
-        yield Mistake(LOG1P, log_odds=lambda odds: 2 * float(np.log1p(np.sqrt(odds))), weights_stay_right=right)
+        yield Mistake(
+            LOG1P,
+            log_odds=lambda odds: 2 * float(np.log1p(np.sqrt(odds))),
+            weights_stay_right=right,
+        )
     yield Mistake(BASE, log_odds=lambda odds: float(np.log10(odds)))
     yield Mistake(BASE, log_odds=lambda odds: float(np.log2(odds)))
     yield Mistake(UPSIDE_DOWN, log_odds=lambda odds: -float(np.log(odds)))
@@ -156,8 +162,8 @@ def _other_stump(run: Run, replayed: Replay, convention: Convention) -> Iterator
         return
     say, outputs = recorded(run, "alpha")[0][m], run.outputs[m]
 
-    def explains(misses: Floats) -> bool:
-        odds = np.log(np.float64(weights @ ~misses) / (weights @ misses))
+    def explains(misses: Array) -> bool:
+        odds = float(np.log(weights[~misses].sum() / weights[misses].sum()))
         scales = (convention.scale, 0.5, 1.0)
         return any(_close(say, s * odds) or (odds > 14 and say > 3) for s in scales)
 

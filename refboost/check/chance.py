@@ -30,9 +30,11 @@ def _divergence(found: Floats, mean: Floats) -> Floats:
 
 
 def leans(counts: Floats, probabilities: Floats) -> int | None:
-    """The index up to which draws are too many or too few, by the Dvoretzky–Kiefer–Wolfowitz bound."""
+    """The index up to which draws are uneven, by the Dvoretzky–Kiefer–Wolfowitz bound."""
     gaps = np.abs(np.cumsum(counts / counts.sum() - probabilities))
-    return int(gaps.argmax()) if math.log(2) - 2 * counts.sum() * gaps.max() ** 2 < UNLIKELY else None
+    return (
+        int(gaps.argmax()) if math.log(2) - 2 * counts.sum() * gaps.max() ** 2 < UNLIKELY else None
+    )
 
 
 def log_chance_of_no_repeat(n_rows: int, size: int) -> float:

@@ -40,8 +40,10 @@ def check_command(
     return drive(lambda cases: _answers(command, cases, time_limit), examples, seed, settings)
 
 
-def _answers(command: str | Sequence[str], cases: Sequence[Case], time_limit: float) -> Iterator[Any]:
-    """A case is blamed only when it fails alone, since a dying program may lose buffered answers."""
+def _answers(
+    command: str | Sequence[str], cases: Sequence[Case], time_limit: float
+) -> Iterator[Any]:
+    """A case is blamed only when it fails alone: a dying program may lose buffered answers."""
     done, batch, failures = 0, len(cases), 0
     while done < len(cases) and failures < MAX_FAILURES:
         asked = cases[done : done + batch]
@@ -88,7 +90,9 @@ def _run(
     return answers, failure or Failure("garbage", "no line of output")
 
 
-def _wait(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], seconds: float) -> Failure | None:
+def _wait(
+    process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], seconds: float
+) -> Failure | None:
     deadline = time.monotonic() + seconds
     try:
         while time.monotonic() < deadline:

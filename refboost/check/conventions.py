@@ -1,4 +1,4 @@
-"""Inferring one convention for the scale of α and the rate, from all of an implementation's runs."""
+"""Inferring one convention for the scale of α and the rate, from all the runs together."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -67,7 +67,9 @@ def describe(convention: Convention, run: Run) -> tuple[str, list[str]]:
         named.append(f"an undeclared learning rate of {step:.4g}{mixed}")
     if convention.smoothed_by_rows:
         named.append("leaves are smoothed by about 1/N")
-    details = [f"{'outputs' if is_real else 'α'} on the scale of {form or forms.get(scale, 'its own')}"]
+    details = [
+        f"{'outputs' if is_real else 'α'} on the scale of {form or forms.get(scale, 'its own')}"
+    ]
     details += [f"{convention.loss} loss"] if run.classes is None else []
     return ", ".join([*details, f"rate {step:.4g}"]), named
 
@@ -100,7 +102,9 @@ def _candidates(runs: Sequence[Run], rate: float | None) -> Iterator[Convention]
                 yield convention._replace(loss=loss)
 
 
-def _declared(runs: Sequence[Run], forms: list[float], rate: float, loss: str) -> Iterator[Convention]:
+def _declared(
+    runs: Sequence[Run], forms: list[float], rate: float, loss: str
+) -> Iterator[Convention]:
     scales = [form * rate for form in forms] + forms
     yield from (Convention(scale, rate) for scale in dict.fromkeys(scales))
     alphas = [recorded(run, "alpha")[0] for run in runs]
@@ -109,7 +113,9 @@ def _declared(runs: Sequence[Run], forms: list[float], rate: float, loss: str) -
         yield Convention(1, rate, n_free=1, alphas_sum_to_1=True)
 
 
-def _undeclared(runs: Sequence[Run], forms: list[float], rate: float, loss: str) -> Iterator[Convention]:
+def _undeclared(
+    runs: Sequence[Run], forms: list[float], rate: float, loss: str
+) -> Iterator[Convention]:
     yield from (Convention(*pair) for pair in ((0.5, 0.5), (1, 2)) if pair[0] in forms)
     if first := _first_scale(runs, loss):
         scale, slack = first
@@ -137,7 +143,11 @@ def _first_scale(runs: Sequence[Run], loss: str) -> tuple[float, float] | None:
         alphas, unsure = recorded(run, "alpha")
         if len(alphas) and np.isfinite(run.outputs[0]).all():
             losses = losses_of(run, 0, loss)
-            odds = log_odds(run.start @ losses, run.start @ (1 - losses), run.n_classes)
+            odds = log_odds(
+                float(run.start @ losses), float(run.start @ (1 - losses)), run.n_classes
+            )
             if abs(odds) > 1e-6 and 0 < alphas[0] / odds < math.inf:
-                found.append((abs(odds), float(alphas[0] / odds), float(unsure[0] / abs(alphas[0]))))
+                found.append(
+                    (abs(odds), float(alphas[0] / odds), float(unsure[0] / abs(alphas[0])))
+                )
     return max(found)[1:] if found else None

@@ -63,13 +63,21 @@ def discrete_judge(run: Run, convention: Convention) -> Judge:
         say = float(alphas[m])
         broken = run.outputs[m] == NAN if run.classes else ~np.isfinite(run.outputs[m])
         if math.isnan(say) or broken.any():
-            was_flawless = any((outputs == run.y)[present].all() for outputs in run.outputs[: m + 1])
+            was_flawless = any(
+                (outputs == run.y)[present].all() for outputs in run.outputs[: m + 1]
+            )
             cause = UNGUARDED if was_flawless or np.isinf(alphas[:m]).any() else NOT_A_NUMBER
-            return fault(cause, m + 1, "α" if math.isnan(say) else "a prediction", "a number", "nan")
+            return fault(
+                cause, m + 1, "α" if math.isnan(say) else "a prediction", "a number", "nan"
+            )
         losses, blur = losses_of(run, m, convention.loss), 0.0
         if output_rounding is not None and losses.any():
             reach = np.abs(run.outputs[m] / 2 - run.y / 2)[present].max()
-            blur = min(2 * float(output_rounding[m].max() / reach), 1) if reach > 0.05 * output_rounding[m].max() else 1
+            blur = (
+                min(2 * float(output_rounding[m].max() / reach), 1)
+                if reach > 0.05 * output_rounding[m].max()
+                else 1
+            )
         error, correct = float(state.weights @ losses), float(state.weights @ (1 - losses))
         guard = GUARD + float(state.ghost.sum()) + blur
         unsure = error_rounding[m] + 2 * guard + (NOISE + 2 * state.drift) * min(error, correct)
@@ -109,11 +117,15 @@ def _judge_say(
     noise = NOISE + 2 * state.drift + math.log1p(guard / error) + math.log1p(guard / correct)
     allowed = say_rounding + scale * (noise + abs(odds) * convention.slack)
     if not abs(say - scale * odds) <= allowed:
-        if min(error, correct) > 1e-3 or not 6.9 * scale <= say * np.sign(odds) <= scale * abs(odds):
+        if min(error, correct) > 1e-3 or not 6.9 * scale <= say * np.sign(odds) <= scale * abs(
+            odds
+        ):
             return fault(_wrong_say(run, m), m + 1, "α", scale * odds, say)
         step = step._replace(notes=(*step.notes, "ε is kept away from 0 by clipping"))
     exponent, slack = convention.step * odds, 0.0
-    if convention.slack and not convention.alphas_sum_to_1 or abs(say - scale * odds) > say_rounding:
+    if (convention.slack and not convention.alphas_sum_to_1) or abs(
+        say - scale * odds
+    ) > say_rounding:
         # Follow the run's own α, where a guard has moved it or the rate is only known from it.
         exponent, slack = (value * convention.step / scale for value in (say, say_rounding))
         slack += abs(exponent) * convention.slack * convention.alphas_sum_to_1

@@ -25,7 +25,7 @@ class TraceError(ValueError):
 
 
 class Round(Struct):
-    """One round of boosting. Predictions are on the training rows; weights are those entering it."""
+    """One round. Predictions are on the training rows; weights are those entering it."""
 
     predictions: list[Label | list[Number]]
     alpha: Number | None = None

@@ -33,7 +33,9 @@ CAUSES = {
     "garbage": Cause("garbage", "CHECK-FORMAT", 'The answer must hold "rounds" and "predictions".'),
 }
 NO_SPLIT = Cause("empty-child", "TREE-STOP", "Nothing separates these rows. Give a constant.")
-NO_EDGE = Cause("unguarded-no-edge", "ADA-NO-EDGE", "No stump has an edge. Stop, or refuse clearly.")
+NO_EDGE = Cause(
+    "unguarded-no-edge", "ADA-NO-EDGE", "No stump has an edge. Stop, or refuse clearly."
+)
 
 
 class Evidence(NamedTuple):
@@ -69,10 +71,14 @@ def check_implementation(
 
 def drive(answerer: Answerer, examples: int, seed: int, settings: dict[str, Any]) -> Report:
     """Spec: CHECK-DRIVE"""
-    _, unknown = read_trace({"algorithm": "adaboost", "X": [], "y": [], "predictions": []} | settings)
+    _, unknown = read_trace(
+        {"algorithm": "adaboost", "X": [], "y": [], "predictions": []} | settings
+    )
     if unknown:
         raise ValueError(f"{unknown[0][2:]} is not a setting of a trace. Check its spelling.")
-    generated = generated_cases(whole_number("examples", examples, 0), whole_number("seed", seed, 0))
+    generated = generated_cases(
+        whole_number("examples", examples, 0), whole_number("seed", seed, 0)
+    )
     evidence = Evidence([], [], 0)
     for cases in (ordinary_cases(), list(tiny_cases()), edge_cases(), generated):
         evidence = _with(evidence, cases, answerer, settings)
@@ -80,19 +86,27 @@ def drive(answerer: Answerer, examples: int, seed: int, settings: dict[str, Any]
     tried: set[Case] = set()
     # Each simpler input joins the evidence, and a report shows the smallest run with the fault.
     for _ in range(40):
-        shown = [case(**found.input) for found in report.faults if found.input and found.name != "hang"]
+        shown = [
+            case(**found.input) for found in report.faults if found.input and found.name != "hang"
+        ]
         fresh = [other for each in shown for other in simpler(each) if other not in tried]
         if not fresh:
             break
         tried.update(fresh)
-        evidence = _with(evidence, sorted(set(fresh), key=lambda c: (c.size, c)), answerer, settings)
+        evidence = _with(
+            evidence, sorted(set(fresh), key=lambda c: (c.size, c)), answerer, settings
+        )
         report = _judge(evidence)
     notes = [f"{len(evidence.runs)} runs were replayed"]
-    notes += [f"{evidence.refusals} data sets that may offer no edge were refused"] * bool(evidence.refusals)
+    notes += [f"{evidence.refusals} data sets that may offer no edge were refused"] * bool(
+        evidence.refusals
+    )
     return replace(report, notes=tuple(notes))
 
 
-def _with(evidence: Evidence, cases: Sequence[Case], answerer: Answerer, settings: dict[str, Any]) -> Evidence:
+def _with(
+    evidence: Evidence, cases: Sequence[Case], answerer: Answerer, settings: dict[str, Any]
+) -> Evidence:
     runs, crashes, refusals = list(evidence.runs), list(evidence.crashes), evidence.refusals
     if sum(each.fault.name == "hang" for each in crashes) >= 2:
         return evidence
@@ -149,8 +163,12 @@ def _crash(each: Case, failure: Failure) -> Sighting:
 def _judge(evidence: Evidence) -> Report:
     runs, crashes = evidence.runs, evidence.crashes
     # A special cause must cover every crash, and leave ordinary data alone.
-    shared = set.intersection(*(set(each.suspects) for each in crashes)) if crashes and runs else set()
-    crashes = [each._replace(suspects=tuple(c for c in each.suspects if c in shared)) for each in crashes]
+    shared = (
+        set.intersection(*(set(each.suspects) for each in crashes)) if crashes and runs else set()
+    )
+    crashes = [
+        each._replace(suspects=tuple(c for c in each.suspects if c in shared)) for each in crashes
+    ]
     if runs:
         return judge_boosting(runs, crashes=crashes, show_input=True)
     return Report("adaboost", 0, 0, "rounds", edge_cases=failed(clearest(crashes).fault))

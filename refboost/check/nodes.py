@@ -39,9 +39,14 @@ def visits(run: Run, nodes: list[Node], path: str, *, strict: bool) -> Iterator[
         goes_left = column < threshold if strict else column <= threshold
         goes_left[np.isnan(column)] = node.missing_left
         yield Visit(number, depth, rows, node.feature, goes_left, values[number])
-        for side, child, reach in (("right", node.right, ~goes_left), ("left", node.left, goes_left)):
+        for side, child, reach in (
+            ("right", node.right, ~goes_left),
+            ("left", node.left, goes_left),
+        ):
             if child is None or not 0 <= child < len(nodes) or child in seen:
-                raise TraceError(f"`{here}.{side}` is {child}, not a node that has no other parent.")
+                raise TraceError(
+                    f"`{here}.{side}` is {child}, not a node that has no other parent."
+                )
             seen.add(child)
             pending.append((child, depth + 1, rows[reach]))
 

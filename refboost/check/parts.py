@@ -31,7 +31,7 @@ IMPURE = "Its arguments must be left as they were."
 
 
 def check_function(name: str, function: Callable[..., Any]) -> Report:
-    """Check your own version of one of the six functions, which takes refboost's arguments in order.
+    """Check your version of one of the six functions. It takes refboost's arguments, in order.
 
     Spec: CHECK-PARTS
     """
@@ -52,7 +52,9 @@ def check_function(name: str, function: Callable[..., Any]) -> Report:
     return Report(name, total, total, "inputs", findings[0], edge_cases=findings[1])
 
 
-def _try(name: str, function: Callable[..., Any], example: Example, scale: int) -> Fault | str | None:
+def _try(
+    name: str, function: Callable[..., Any], example: Example, scale: int
+) -> Fault | str | None:
     """A fault, a convention, or None."""
     given = list(example.arguments.values())
     arguments = [np.array(value) if isinstance(value, list) else value for value in given]
@@ -64,7 +66,11 @@ def _try(name: str, function: Callable[..., Any], example: Example, scale: int) 
     elif isinstance(found, Failure):
         found = found.message
     elif name == "vote":
-        pairs = zip(found.tolist(), expected, strict=True) if found.shape == (len(expected),) else [(0, [])]
+        pairs: Any = (
+            zip(found.tolist(), expected, strict=True)
+            if found.shape == (len(expected),)
+            else [(0, [])]
+        )
         if all(label in best or (label == 0 and len(best) > 1) for label, best in pairs):
             return None
     elif found.shape == np.shape(expected):
@@ -112,7 +118,9 @@ def check_learner(learner: Learner, *, criterion: str | None = None) -> Report:
     for k, each in enumerate(cases):
         for result in _choices(k, each, learner):
             if isinstance(result, Fault):
-                return Report("learner", len(choices), len(choices) + 1, "fits", edge_cases=failed(result))
+                return Report(
+                    "learner", len(choices), len(choices) + 1, "fits", edge_cases=failed(result)
+                )
             choices.append(result)
     finding, _ = judge_choices(choices, criterion)
     if not isinstance(finding, Finding):
@@ -120,7 +128,9 @@ def check_learner(learner: Learner, *, criterion: str | None = None) -> Report:
         given = _input(cases[best.run], _weights(cases[best.run], best.fault.round or 1))
         finding = failed(replace(best.fault, step="the fit", round=None, input=given))
     protocol = passed("it keeps to the protocol")
-    return Report("learner", len(choices), len(choices), "fits", learner=finding, edge_cases=protocol)
+    return Report(
+        "learner", len(choices), len(choices), "fits", learner=finding, edge_cases=protocol
+    )
 
 
 def _weights(each: Case, number: int) -> Floats:
@@ -144,7 +154,13 @@ def _choices(k: int, each: Case, learner: Learner) -> Iterator[Choice | Fault]:
         first, again, problem = attempt(answer), attempt(answer), None
         if isinstance(first, Failure):
             problem = "crash", "the answer", "labels of −1 and +1", first.message
-        elif not all(map(np.array_equal, (X, y, weights), (each.X, each.y, _weights(each, number)))):
+        elif not all(
+            [
+                np.array_equal(X, each.X),
+                np.array_equal(y, each.y),
+                np.array_equal(weights, _weights(each, number)),
+            ]
+        ):
             problem = "changes-its-arguments", "each argument", "left as it was", "changed"
         elif not np.array_equal(first, again):
             problem = "ignores-its-seed", "a second fit with the same seed", "the same", "not"
@@ -153,4 +169,6 @@ def _choices(k: int, each: Case, learner: Learner) -> Iterator[Choice | Fault]:
             found = fault(cause, "the fit", *problem[1:])
             yield replace(found, input=_input(each, _weights(each, number)))
             return
-        yield Choice(k, number, each.size, columns, (y + 1) // 2, 2, weights, (first + 1) // 2, False, 1e-6)
+        yield Choice(
+            k, number, each.size, columns, (y + 1) // 2, 2, weights, (first + 1) // 2, False, 1e-6
+        )

@@ -1,4 +1,4 @@
-"""The weaker check, for an AdaBoost that offers only fit and predict. It can refute, not certify."""
+"""The weaker check, for an AdaBoost with only fit and predict. It can refute, not certify."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -39,7 +39,7 @@ def check_predictor(fit: Callable[[Any, Any, int], Any], *, criterion: str | Non
     """Check `fit(X, y, n_estimators)`, which gives a predict function or a fitted estimator.
 
     Any AdaBoost on stumps must fit some easy sets. With a `criterion`, the predictions must also be
-    those of exact stumps at rate 1, for some way of breaking ties. The best verdict is "too_little".
+    those of exact stumps at rate 1, for some choice among ties. The best verdict is "too_little".
 
     Spec: CHECK-OUTSIDE
     """
@@ -47,10 +47,14 @@ def check_predictor(fit: Callable[[Any, Any, int], Any], *, criterion: str | Non
     found: Fault | None = None
     for each, must_fit in _cases():
         count += 1
-        guesses = predictions_of(fit, (np.array(each.X), np.array(each.y), each.n_estimators), each.X)
+        guesses = predictions_of(
+            fit, (np.array(each.X), np.array(each.y), each.n_estimators), each.X
+        )
         if isinstance(guesses, Failure):
             if not guesses.is_refusal or must_fit:
-                found = fault(CAUSES[guesses.kind], "the run", "the answer", "labels", guesses.message)
+                found = fault(
+                    CAUSES[guesses.kind], "the run", "the answer", "labels", guesses.message
+                )
         elif must_fit and (missed := int((guesses != each.y).sum())):
             found = fault(NOT_FITTED, "the final vote", "the number of missed rows", 0, missed)
         elif not must_fit:
@@ -62,7 +66,11 @@ def check_predictor(fit: Callable[[Any, Any, int], Any], *, criterion: str | Non
         if found:
             vote = failed(replace(found, input=each.as_dict()))
             return Report("fit and predict", 0, count, "data sets", vote=vote)
-    outcome = f"those of exact {criteria[0]} stumps" if criteria else "not those of exact stumps at rate 1"
+    outcome = (
+        f"those of exact {criteria[0]} stumps"
+        if criteria
+        else "not those of exact stumps at rate 1"
+    )
     note = f"not refuted on {count} data sets; the predictions are {outcome}"
     return Report("fit and predict", 0, count, "data sets", vote=not_checked(note))
 

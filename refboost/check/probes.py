@@ -1,4 +1,4 @@
-"""Probing bagging and forests from outside, with data that makes `predict` give their draws away."""
+"""Probing bagging and forests from outside, with data on which `predict` shows their draws."""
 
 from collections.abc import Callable
 from itertools import product
@@ -36,9 +36,10 @@ def probe_bagging(fit: Fit) -> Report:
 
 
 def probe_forest(fit: Fit) -> Report:
-    """`probe_bagging` and a probe of the feature draws. The forest must draw one feature a split."""
-    probes = {"arithmetic": _bags, "learner": _draws, "edge_cases": _inseparable}
-    return _probe("forest", fit, probes)
+    """`probe_bagging`, and the feature draws too. The forest must draw one feature a split."""
+    return _probe(
+        "forest", fit, {"arithmetic": _bags, "learner": _draws, "edge_cases": _inseparable}
+    )
 
 
 def _probe(subject: str, fit: Fit, probes: dict[str, Callable[[Fit], Finding]]) -> Report:
@@ -51,7 +52,9 @@ def _probe(subject: str, fit: Fit, probes: dict[str, Callable[[Fit], Finding]]) 
     return Report(subject, 0, len(probes), "probes", notes=("probes cannot certify",), **findings)
 
 
-def _ask(fit: Fit, X: Any, y: Any, n_estimators: int, seed: int, rows: Any, cause: Cause = CRASH) -> Any:
+def _ask(
+    fit: Fit, X: Any, y: Any, n_estimators: int, seed: int, rows: Any, cause: Cause = CRASH
+) -> Any:
     arguments = np.array(X, dtype=np.float64), np.array(y), n_estimators, seed
     guesses = predictions_of(fit, arguments, np.array(rows, dtype=np.float64))
     if isinstance(guesses, Failure):
@@ -72,7 +75,9 @@ def _bags(fit: Fit) -> Finding:
         return failed(fault(cause, "member 0", what, f"{usual}, varying", f"always {sizes[0]}"))
     # In a vote of many members a row's own class wins, unless they all share one bag.
     known = int((_ask(fit, X, y, 200, 0, X) == y).sum())
-    if known < 0.85 * N_ROWS and (bags == bags[0]).all() or known < 0.85 * N_ROWS and sizes.mean() > N_ROWS / 2:
+    if (known < 0.85 * N_ROWS and (bags == bags[0]).all()) or (
+        known < 0.85 * N_ROWS and sizes.mean() > N_ROWS / 2
+    ):
         return failed(fault(ONE_SEED, "200 members", "the number of rows they know", N_ROWS, known))
     if (bags == bags[0]).all():
         return passed(conventions=["the seed is ignored, so the bags were not tested"])
@@ -93,10 +98,14 @@ def _draws(fit: Fit) -> Finding:
     counts, expected = roots.sum(axis=0), np.full(N_FEATURES, trials / N_FEATURES)
     if (feature := odd_one_out(counts, expected, trials)) is not None:
         what = f"the number of {trials} roots that split on feature {feature}"
-        return failed(fault(BIASED_DRAW, "the root", what, f"about {expected[0]:.0f}", counts[feature]))
+        return failed(
+            fault(BIASED_DRAW, "the root", what, f"about {expected[0]:.0f}", counts[feature])
+        )
     corners = np.array(list(product((0, 1), repeat=2)))
     X, both = np.tile(corners, (N_ROWS, 1)), corners.all(axis=1)
-    if any((_ask(fit, X, X.all(axis=1) * 1, 1, seed, corners) == both).all() for seed in range(N_SEEDS)):
+    if any(
+        (_ask(fit, X, X.all(axis=1) * 1, 1, seed, corners) == both).all() for seed in range(N_SEEDS)
+    ):
         return passed("features are drawn evenly, and afresh at each node")
     return passed(conventions=["features are drawn for each tree: that is random subspaces"])
 

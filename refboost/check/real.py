@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from refboost._base import Floats
+from refboost._base import Array, Floats
 from refboost.analysis.cuts import class_weights
 from refboost.check.discrete import NOISE, WRONG_ERROR, recorded
 from refboost.check.precision import rounding
@@ -15,7 +15,9 @@ from refboost.check.runs import Run
 SMOOTHING = 1.01e-6
 
 UNSMOOTHED = Cause(
-    "unsmoothed-leaf", "REAL-OUTPUT", "A pure leaf has infinite log-odds. Add a little to each weight."
+    "unsmoothed-leaf",
+    "REAL-OUTPUT",
+    "A pure leaf has infinite log-odds. Add a little to each weight.",
 )
 WRONG_OUTPUT = Cause(
     "wrong-output",
@@ -40,7 +42,9 @@ def real_judge(run: Run, convention: Convention) -> Judge:
     def judge(m: int, state: State) -> Step | Fault:
         outputs = run.outputs[m]
         if not (np.abs(outputs) < 1e100).all() or not says[m] > 0:
-            return fault(UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * says[m]).max())
+            return fault(
+                UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * says[m]).max()
+            )
         own = outputs[rows, run.y]
         beaten, matched = outputs.max(axis=1) > own, (outputs >= own[:, None]).sum(axis=1) > 1
         error, guard = float(state.weights @ beaten), float(state.ghost.sum())
@@ -69,7 +73,7 @@ def real_judge(run: Run, convention: Convention) -> Judge:
 
 
 def _leaf_fault(
-    m: int, logs: Floats, sums: Floats, sizes: Floats, blur: float, state: State,
+    m: int, logs: Floats, sums: Array, sizes: Array, blur: float, state: State,
     convention: Convention,
 ) -> Fault | None:  # fmt: skip
     """Each class's log-ratio to the leaf's heaviest lies between its plain and smoothed values."""

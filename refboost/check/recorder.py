@@ -23,7 +23,7 @@ class Recorder:
     def round(
         self, predictions: Any, alpha: Any = None, *, error: Any = None, weights: Any = None
     ) -> None:
-        """Add a boosting round: its predictions on the training rows, and the weights entering it."""
+        """Add a round: its predictions on the training rows, and the weights entering it."""
         step = {"predictions": predictions, "alpha": alpha, "error": error, "weights": weights}
         self._steps.append(_as_json(step))
 
@@ -31,7 +31,9 @@ class Recorder:
         """Add a bagged member. `more` may be its `features`, `probabilities` and `nodes`."""
         self._steps.append(_as_json({"predictions": predictions, "sample": sample} | more))
 
-    def finish(self, predictions: Any, path: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+    def finish(
+        self, predictions: Any, path: str | os.PathLike[str] | None = None
+    ) -> dict[str, Any]:
         """The trace, given the whole model's predictions. With a path, it is also saved there."""
         algorithm = self._head["algorithm"]
         steps = {"rounds" if algorithm in BOOSTERS else "members": list(self._steps)}
@@ -47,7 +49,7 @@ def _as_json(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def json_ready(value: Any) -> Any:
-    """A copy in Python's own types, with "inf", "-inf" and "nan" for what JSON has no number for."""
+    """A copy in Python's own types, with "inf", "-inf" and "nan" as text."""
     return _finite(builtins(value))
 
 

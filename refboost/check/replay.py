@@ -25,7 +25,9 @@ UNGUARDED = Cause(
     "A flawless learner got an infinite α, and the next weights were 0/0. Stop at ε = 0.",
 )
 NOT_A_NUMBER = Cause(
-    "not-a-number", "ADA-UPDATE", "A number overflowed or was 0/0. Normalise the weights each round."
+    "not-a-number",
+    "ADA-UPDATE",
+    "A number overflowed or was 0/0. Normalise the weights each round.",
 )
 WRONG_START = Cause(
     "wrong-start",

@@ -115,7 +115,8 @@ class Report:
 
     def __str__(self) -> str:
         verdict = self.verdict.replace("too_little", "too little to judge")
-        lines = [f"{self.subject}: {verdict} ({self.informative} of {self.total} {self.unit} informative)"]
+        evidence = f"{self.informative} of {self.total} {self.unit} informative"
+        lines = [f"{self.subject}: {verdict} ({evidence})"]
         for aspect, title in ASPECTS.items():
             finding = getattr(self, aspect)
             details = [*finding.notes, *(str(finding.fault).splitlines() if finding.fault else ())]

@@ -73,7 +73,9 @@ def has_power(samples: dict[int, Ints], n_rows: int) -> bool:
     return sum(log_chance_of_no_repeat(n_rows, len(each)) for each in samples.values()) < UNLIKELY
 
 
-def _shared_sample(samples: dict[int, Ints], probabilities: Floats, bootstrap: bool) -> Fault | None:
+def _shared_sample(
+    samples: dict[int, Ints], probabilities: Floats, bootstrap: bool
+) -> Fault | None:
     keys = {m: np.sort(sample).tobytes() for m, sample in samples.items()}
     key, copies = Counter(keys.values()).most_common(1)[0]
     twins = [m for m in keys if keys[m] == key]

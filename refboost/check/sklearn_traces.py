@@ -35,7 +35,9 @@ def trace_of_sklearn(estimator: Any, X: Any, y: Any, sample_weight: Any) -> dict
     limits = _limits(members[0], len(y)) if getattr(estimator, "class_weight", None) is None else {}
     if hasattr(estimator, "tree_"):
         if not limits:
-            raise ValueError("model is not plain CART, so its nodes cannot be judged. Drop its options.")
+            raise ValueError(
+                "model is not plain CART, so its nodes cannot be judged. Drop its options."
+            )
         nodes = _nodes(estimator, classes, range(X.shape[1]))
         return Recorder("tree", X, y, nodes=nodes, **head, **limits).finish(final)
     return _bagged(estimator, X, y, classes, head, limits).finish(final)
@@ -48,7 +50,9 @@ def _boosted(estimator: Any, X: Array, y: Array, head: dict[str, Any]) -> Record
     for m, member in enumerate(estimator.estimators_):
         say = estimator.estimator_weights_[m]
         # A round that ended the run keeps the placeholders 0 and 1 for its say and error.
-        recorder.round(member.predict(X), say, error=estimator.estimator_errors_[m] if say else None)
+        recorder.round(
+            member.predict(X), say, error=estimator.estimator_errors_[m] if say else None
+        )
     return recorder
 
 
@@ -95,7 +99,10 @@ def _limits(tree: Any, n_rows: int) -> dict[str, Any]:
         "criterion": CRITERIA[tree.criterion],
         "max_depth": tree.max_depth,
         "max_features": tree.max_features_,
-        **{name: int(np.ceil(v * n_rows)) if isinstance(v, float) else v for name, v in counts.items()},
+        **{
+            name: int(np.ceil(v * n_rows)) if isinstance(v, float) else v
+            for name, v in counts.items()
+        },
     }
 
 

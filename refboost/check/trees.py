@@ -22,8 +22,12 @@ EMPTY_CHILD = Cause(
     "empty-child", "TREE-STOP", "Rows that nothing separates must make a leaf, not a split."
 )
 PAST_LIMIT = Cause("limit-ignored", "TREE-STOP", "The tree grows past a limit that it declares.")
-TOO_SOON = Cause("stops-early", "TREE-STOP", "No declared limit is reached, and a split would gain.")
-WRONG_LEAF = Cause("wrong-leaf", "TREE-LEAF", "A leaf takes its heaviest class, or its weighted mean.")
+TOO_SOON = Cause(
+    "stops-early", "TREE-STOP", "No declared limit is reached, and a split would gain."
+)
+WRONG_LEAF = Cause(
+    "wrong-leaf", "TREE-LEAF", "A leaf takes its heaviest class, or its weighted mean."
+)
 WRONG_PATH = Cause("wrong-prediction", "TREE-PREDICT", "Prediction does not follow the nodes.")
 BIASED_DRAW = Cause(
     "biased-feature-draw", "FOREST-DRAW", "Each node must draw its features uniformly and afresh."
@@ -77,14 +81,14 @@ def judge_trees(run: Run, trees: Sequence[Grown]) -> Verdict:
 
 def _smallest_leaf(run: Run, trees: Sequence[Grown], strict: bool) -> int:
     return min(
-        np.count_nonzero(tree.weights[visit.rows])
+        int(np.count_nonzero(tree.weights[visit.rows]))
         for tree in trees
         for visit in list(visits(run, tree.nodes, tree.path, strict=strict))
     )
 
 
 def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Verdict:
-    n_splits, notes, draws = 0, set(), []
+    n_splits, notes, draws = 0, set(), list[tuple[int, Floats]]()
     k, p = reading.n_drawn, run.X.shape[1]
     used = [{n.feature for n in tree.nodes if n.left is not None and n.left >= 0} for tree in trees]
     per_tree = k is not None and all(len(features) <= k for features in used)
@@ -94,8 +98,11 @@ def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Verdict:
         blur = rounding(tree.predictions) if run.classes is None else np.zeros(len(run.y))
         for visit in visits(run, tree.nodes, tree.path, strict=reading.strict):
             step = f"{tree.name}node {visit.number}"
+            result: Fault | Floats | str | None
             if visit.feature is None:
-                result = _judge_leaf(run, tree, visit, reading, blur, step, may_be_blind=per_tree and k != p)
+                result = _judge_leaf(
+                    run, tree, visit, reading, blur, step, may_be_blind=per_tree and k != p
+                )
             else:
                 result = _judge_split(run, tree, visit, reading, step)
             if isinstance(result, Fault):
@@ -135,13 +142,18 @@ def _within_limits(run: Run, visit: Visit, n_rows: int) -> bool:
     return visit.depth < (trace.max_depth or math.inf) and n_rows >= (trace.min_samples_split or 2)
 
 
-def _judge_split(run: Run, tree: Grown, visit: Visit, reading: Reading, step: str) -> Fault | Floats:
+def _judge_split(
+    run: Run, tree: Grown, visit: Visit, reading: Reading, step: str
+) -> Fault | Floats:
     """A fault, or else each feature's least cost."""
     drawn = tree.weights[visit.rows] > 0
     rows, left = visit.rows[drawn], visit.goes_left[drawn]
     smaller = int(min(left.sum(), (~left).sum()))
     if smaller < reading.min_leaf:
-        cause, what = PAST_LIMIT if smaller else EMPTY_CHILD, "the number of rows in the smaller child"
+        cause, what = (
+            PAST_LIMIT if smaller else EMPTY_CHILD,
+            "the number of rows in the smaller child",
+        )
         return fault(cause, step, what, f"at least {reading.min_leaf}", smaller)
     if not _within_limits(run, visit, len(rows)):
         what = f"a node of {len(rows)} rows at depth {visit.depth}"
@@ -150,7 +162,11 @@ def _judge_split(run: Run, tree: Grown, visit: Visit, reading: Reading, step: st
     cost = float(sum(impurity(reading.criterion, terms @ side) for side in (left, ~left)))
     # The drawn features include this one, and at worst the others are those that do least well.
     n_seen = len(least) if tree.features is None else len(set(tree.features))
-    n_undrawn = n_seen - min(reading.n_drawn or 1, n_seen) if tree.features is None or reading.n_drawn is None else n_seen - 1
+    n_undrawn = (
+        n_seen - min(reading.n_drawn or 1, n_seen)
+        if tree.features is None or reading.n_drawn is None
+        else n_seen - 1
+    )
     best = min(least[visit.feature], np.sort(least)[n_undrawn])
     if cost > best + tolerance:
         return fault(NOT_BEST, step, f"the split's {reading.criterion} cost", float(best), cost)
@@ -166,11 +182,18 @@ def _judge_leaf(
     y, weights = run.y[rows], tree.weights[rows] / tree.weights[rows].sum()
     if run.classes is None:
         best = weights @ y
-        room = 1e-6 * np.abs(y).max() + blur[visit.rows].max() + rounding([visit.value])[0] * blur.any()
+        room = (
+            1e-6 * np.abs(y).max()
+            + blur[visit.rows].max()
+            + rounding([visit.value])[0] * blur.any()
+        )
         is_right = abs(visit.value - best) <= room
     else:
         totals, room = np.bincount(y, weights, run.n_classes), 0
-        best, is_right = totals.argmax(), visit.value >= 0 and totals[visit.value] >= totals.max() - TOLERANCE
+        best, is_right = (
+            totals.argmax(),
+            visit.value >= 0 and totals[visit.value] >= totals.max() - TOLERANCE,
+        )
     if not is_right:
         return fault(WRONG_LEAF, step, "the leaf's value", run.label(best), run.label(visit.value))
     if (astray := ~(np.abs(tree.predictions[visit.rows] - visit.value) <= room)).any():

@@ -23,12 +23,22 @@ STUMPS: list[tuple[Any, Any, Any, list[str]]] = [
     ([[0, 0], [1, 1]], [-1, 1], [1, 1], ["tie-order"]),
     ([[0], [1], [math.nan], [math.nan]], [-1, -1, 1, 1], [1, 1, 1, 1], ["missing-values"]),
 ]
-ARITHMETIC = ["stale-normaliser", "log1p-alpha", "flipped-update", "zero-one-labels", "unweighted-error"]
+ARITHMETIC = [
+    "stale-normaliser",
+    "log1p-alpha",
+    "flipped-update",
+    "zero-one-labels",
+    "unweighted-error",
+]
 RUNS: list[tuple[Any, Any, int, list[str]]] = [
     ([[0], [1], [2], [3]], [-1, -1, 1, 1], 3, ["unguarded-zero-error"]),
     ([[0], [1]], [1, -1], 1, ["boundary-flip"]),
     ([[0], [1], [2]], [1, -1, 1], 3, ARITHMETIC),
-    (*datasets.li_hang(), 3, [*ARITHMETIC, "stale-polarity", "one-sided-polarity", "weights-ignored"]),
+    (
+        *datasets.li_hang(),
+        3,
+        [*ARITHMETIC, "stale-polarity", "one-sided-polarity", "weights-ignored"],
+    ),
     (*datasets.harrington(), 3, ARITHMETIC),
     (*datasets.li_hang(), 5, ["ensemble-reweight"]),
     ([[0], [1], [2], [3], [4]], [1, 1, -1, 1, 1], 2, ["unweighted-vote"]),
@@ -42,14 +52,19 @@ def vectors() -> dict[str, list[dict[str, Any]]]:
     """
     found = {
         name: [
-            {"input": each.arguments, "acceptable_by_row" if name == "vote" else "expected": each.expected,
+            {"input": each.arguments,
+             "acceptable_by_row" if name == "vote" else "expected": each.expected,
              "exposes": [each.exposes]}
             for each in examples(name)
         ]
         for name in CLAUSES
     }  # fmt: skip
     found["bootstrap_sample"] = list(_samples())
-    return found | {"generator": list(_words()), "stumps": list(_stumps()), "adaboost": list(_runs())}
+    return found | {
+        "generator": list(_words()),
+        "stumps": list(_stumps()),
+        "adaboost": list(_runs()),
+    }
 
 
 def write_vectors(folder: str | os.PathLike[str]) -> list[Path]:
@@ -67,7 +82,11 @@ def write_vectors(folder: str | os.PathLike[str]) -> list[Path]:
 
 def _words() -> Iterator[dict[str, Any]]:
     # Words and seeds are text, since many JSON readers hold numbers in 53 bits.
-    for seed, exposes in ((0, "wrong-constants"), (1, "wrong-constants"), (2**64 - 1, "signed-words")):
+    for seed, exposes in (
+        (0, "wrong-constants"),
+        (1, "wrong-constants"),
+        (2**64 - 1, "signed-words"),
+    ):
         expected = {
             "words": [str(exact.word(seed, i)) for i in range(4)],
             "uniforms": [float(exact.uniform(seed, i)) for i in range(4)],

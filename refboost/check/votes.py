@@ -52,9 +52,12 @@ def judge_vote(run: Run) -> Outcome:
     advice = "The answer is not the vote of these rounds. Are the stored learners the trained ones?"
     found = fault(
         Cause("wrong-vote", CLAUSES[run.trace.algorithm], advice), "the final vote",
-        f"the prediction for row {row}", run.label(winners[row].argmax()), run.label(run.final[row]),
+        f"the prediction for row {row}",
+        run.label(winners[row].argmax()), run.label(run.final[row]),
     )  # fmt: skip
-    return Outcome(found, () if is_real else tuple(dict.fromkeys(_suspects(run, says, float(room)))))
+    return Outcome(
+        found, () if is_real else tuple(dict.fromkeys(_suspects(run, says, float(room))))
+    )
 
 
 def accepted(winners: Bools, final: Array) -> Bools:

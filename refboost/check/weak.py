@@ -19,7 +19,9 @@ LARGEST_LEAF = 20  # libraries that refuse to split small sets draw the line abo
 MAX_CELLS = 20_000_000  # rows × features × classes
 
 NOT_BEST = Cause(
-    "suboptimal-learner", "SPLIT-BEST", "The search misses the best stump of the declared criterion."
+    "suboptimal-learner",
+    "SPLIT-BEST",
+    "The search misses the best stump of the declared criterion.",
 )
 ONE_SIDED = Cause(
     "one-sided-polarity", "STUMP-ERROR",
@@ -134,7 +136,9 @@ def _costs(criterion: str, left: Floats, right: Floats, only_left: int | None) -
 
 def _allowed(columns: Columns, rule: Rule) -> Bools:
     n, values = columns.order.shape[1], columns.values
-    allowed = columns.is_cut & (np.minimum(np.arange(1, n), np.arange(n - 1, 0, -1)) >= rule.min_leaf)
+    allowed = columns.is_cut & (
+        np.minimum(np.arange(1, n), np.arange(n - 1, 0, -1)) >= rule.min_leaf
+    )
     if rule.grid:
         with np.errstate(all="ignore"):
             steps = (values - values[:, :1]) / (values[:, -1:] - values[:, :1]) * rule.grid
@@ -214,7 +218,9 @@ def _repeats(choices: Sequence[Choice], at_least: int) -> bool:
     same = all((choice.predictions == firsts[choice.run]).all() for choice in choices)
     one_sided = [Rule("error", constant=False, only_left=side) for side in (0, 1)]
     two_classes = all(choice.n_classes == 2 for choice in choices)
-    return same and len(choices) >= at_least and not (two_classes and _surviving(choices, one_sided))
+    return (
+        same and len(choices) >= at_least and not (two_classes and _surviving(choices, one_sided))
+    )
 
 
 def _ignoring(choices: Sequence[Choice]) -> list[Sighting]:
@@ -234,5 +240,9 @@ def _sighting(choice: Choice, cause: Cause, criterion: str) -> Sighting:
         found = float(impurity(criterion, sides).sum())
         costs = _costs(criterion, *side_sums(choice.columns, terms), None)
         best = float(costs[choice.columns.is_cut].min(initial=found))
-    what = f"the learner's weighted {criterion}" + ("" if best < found else ", as a labelled stump,")
-    return Sighting(choice.run, (*choice.size, choice.number), fault(cause, choice.number, what, best, found))
+    what = f"the learner's weighted {criterion}" + (
+        "" if best < found else ", as a labelled stump,"
+    )
+    return Sighting(
+        choice.run, (*choice.size, choice.number), fault(cause, choice.number, what, best, found)
+    )

@@ -56,7 +56,7 @@ def wine_split(
 
 
 def hastie(n: int = 12_000, seed: int = 1) -> tuple[Floats, Ints]:
-    """Example 10.2 of *The Elements of Statistical Learning*: +1 where ten squares sum past 9.34."""
+    """Example 10.2 of *The Elements of Statistical Learning*: +1 where Σx² exceeds 9.34."""
     X = np.random.RandomState(seed).normal(size=(whole_number("n", n, 1), 10))
     return X, np.where(np.square(X).sum(axis=1) > 9.34, 1, -1)
 

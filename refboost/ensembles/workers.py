@@ -1,4 +1,4 @@
-"""Sharing members out among joblib's workers: threads, unless the caller has set another backend."""
+"""Sharing members out among joblib's workers: threads, unless the caller sets another backend."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -49,9 +49,7 @@ def alpha(error: Any, n_classes: int = 2) -> Decimal:
     return decimal(odds(error, n_classes)).sqrt(PRECISE).ln(PRECISE)
 
 
-def rebalanced(
-    weights: Iterable[Any], misses: Iterable[Any], n_classes: int = 2
-) -> list[Fraction]:
+def rebalanced(weights: Iterable[Any], misses: Iterable[Any], n_classes: int = 2) -> list[Fraction]:
     """The next weights, with no exponential: the learner is brought back to the error of chance.
 
     With two classes, missed rows are divided by 2ε and the rest by 2(1 − ε).

@@ -43,7 +43,9 @@ def all_runs(
         run = unfinished.pop()
         choices = []
         if len(run) < n_estimators and not (run and run[-1].error == 0):
-            choices = _next_rounds(X, y, run[-1].next_weights if run else start, criterion, n_classes)
+            choices = _next_rounds(
+                X, y, run[-1].next_weights if run else start, criterion, n_classes
+            )
         unfinished += [[*run, choice] for choice in reversed(choices)]
         if not choices:
             yield run

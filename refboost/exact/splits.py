@@ -51,7 +51,7 @@ class Rows(NamedTuple):
 
     def side(self, split: Split, *, left: bool) -> "Rows":
         kept = [i for i, row in enumerate(self.X) if split.goes_left(row) == left]
-        return Rows(*([field[i] for i in kept] for field in self))  # type: ignore[arg-type, index]
+        return Rows(*([field[i] for i in kept] for field in self))  # type: ignore[arg-type]
 
 
 def present_rows(X: Iterable[Sequence[Any]], y: Iterable[Any], weights: Iterable[Any]) -> Rows:

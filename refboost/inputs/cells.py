@@ -152,7 +152,7 @@ def _mixed(cells: Cells, row: int) -> ValueError:
     numeric = [r for r in rows if _looks_like_a_number(category_name(cells.values[r]))]
     problem = "must hold numbers but has the text"
     if 0 < len(numeric) < len(rows) / 2:
-        row, problem = numeric[0], "is mostly text but has the number"
+        row, problem = int(numeric[0]), "is mostly text but has the number"
     return ValueError(
         f"{cells.where} {problem} {category_name(cells.values[row])!r} in row {row}. Write numbers "
         "plainly and leave missing cells empty, or declare the column categorical."

@@ -117,7 +117,9 @@ def _require_one_type(cells: Cells) -> None:
 
     labels = cells.values.tolist()
     if len({kind(label_type) for label_type in set(map(type, labels))}) > 1:
-        row = next(i for i, label in enumerate(labels) if kind(type(label)) != kind(type(labels[0])))
+        row = next(
+            i for i, label in enumerate(labels) if kind(type(label)) != kind(type(labels[0]))
+        )
         raise ValueError(
             f"{cells.where} mixes types: {labels[0]!r} in row 0 and {labels[row]!r} in row {row}. "
             "Give all labels one type."

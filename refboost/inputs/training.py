@@ -70,7 +70,9 @@ def same_dataset(
             f"X has {table.n_rows} rows but the model was fitted on {training.n_rows}. {remedy}"
         )
     cells, present = label_cells(y, table.n_rows), training.present
-    coded = _rows(targets_of(cells) if classes is None else codes_of(cells.values, classes), present)
+    coded = _rows(
+        targets_of(cells) if classes is None else codes_of(cells.values, classes), present
+    )
     features = _rows(encode(table, columns), present)
     if _checksum(features, coded) != training.checksum:
         raise ValueError(f"X and y are not the model's training data. {remedy}")

@@ -31,7 +31,7 @@ def half_log_odds(leaf_weights: Floats) -> Floats:
     logs = np.log(leaf_weights + SMOOTHING)
     n_classes = leaf_weights.shape[1]
     if n_classes == 2:
-        return (logs[:, 1] - logs[:, 0]) / 2
+        return np.asarray((logs[:, 1] - logs[:, 0]) / 2)
     return np.asarray((n_classes - 1) * (logs - logs.mean(axis=1, keepdims=True)))
 
 

@@ -52,11 +52,13 @@ def presort(columns: Floats, is_pos: Array, *, use_blocks: bool, n_threads: int 
         rows, values = sort_column(columns[f])
         entries[f], n_present[f] = rows, len(values)
         entries[f] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
-        entries[f, : len(values)] |= np.append(values[:-1] < values[1:], True)[: len(values)] * np.uint32(IS_LAST)
+        entries[f, : len(values)] |= np.append(values[:-1] < values[1:], True)[
+            : len(values)
+        ] * np.uint32(IS_LAST)
         if blocks is not None:
             edges = blocks.edges[f] = _block_edges(values)
             sizes = np.diff(edges, append=len(rows))
-            blocks.codes[f, rows] = np.repeat(np.arange(0, 2 * N_BLOCKS, 2, np.uint8), sizes)
+            blocks.codes[f, rows] = np.repeat(np.arange(0, 2 * N_BLOCKS, 2, dtype=np.uint8), sizes)
             blocks.codes[f] += is_pos
             filled = np.flatnonzero(sizes[:-1])
             blocks.has_cuts[f, filled] = values[edges[filled]] < values[edges[filled + 1] - 1]

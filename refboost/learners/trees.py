@@ -65,7 +65,11 @@ class TreeLearner:
         def fit(weights: Floats, seed: int) -> Tree:
             weights = relative_weights("weights", weights, len(y))
             problem = unweighted._replace(weights=weights / _power_of_two_above(weights.max()))
-            return _tree_of(_grow(problem, 0 if labels is None else len(labels), valid_seed(seed)), columns, labels)
+            return _tree_of(
+                _grow(problem, 0 if labels is None else len(labels), valid_seed(seed)),
+                columns,
+                labels,
+            )
 
         return fit
 

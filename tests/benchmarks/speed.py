@@ -121,7 +121,8 @@ def startup():
     ]:
         mine = f"import refboost as r; X, y = r.datasets.wine((2, 3)); r.{function}(X, y)"
         theirs = (
-            f"from sklearn.ensemble import {estimator} as E; from sklearn.datasets import load_wine;"
+            f"from sklearn.ensemble import {estimator} as E;"
+            "from sklearn.datasets import load_wine;"
             "X, y = load_wine(return_X_y=True); E().fit(X[y > 0], y[y > 0])"
         )
         with tempfile.TemporaryDirectory() as cache:

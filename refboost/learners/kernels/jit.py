@@ -36,7 +36,8 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def _popcount_instruction(context: Any, word: Any) -> Any:
@@ -47,6 +48,4 @@ def _popcount_in_python(word: Any) -> int:
     return int(word).bit_count()
 
 
-popcount: Callable[[Any], int] = (
-    intrinsic(_popcount_instruction) if JIT_IS_ON else _popcount_in_python
-)
+popcount: Any = intrinsic(_popcount_instruction) if JIT_IS_ON else _popcount_in_python

@@ -81,8 +81,8 @@ def draw_below(generator: Array, n: int) -> int:
 def group_rows(ranks: Array, top: int, rows: Array, s: Scratch) -> int:
     """Number the node's distinct ranks 0, 1, ... in `s.group`, and give their count.
 
-    Among many ranks, each round splits every group by the next six bits of the rank: it marks the digits that occur
-    in a 64-bit set, and counts the marks below each row's own. No step compares or branches.
+    Among many ranks, each round splits every group by the next six bits of the rank: it marks the
+    digits that occur in a 64-bit set, and counts the marks below each row's own. Nothing branches.
     """
     key, group, bits, offset = s.key, s.group, s.bits, s.offset
     if top < 2 * len(rows):  # the ranks are few enough to tick off in a list

@@ -1,0 +1,3 @@
+from refboost.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""A model in words and tables, for a terminal, a notebook or slides."""

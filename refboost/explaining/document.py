@@ -1,0 +1,128 @@
+"""Paragraphs and tables of plain text, and their four renderings. Each escapes all of its text."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from rich.cells import cell_len
+
+GAP = "…"
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Lines(NamedTuple):
+    """Lines whose indentation matters."""
+
+    lines: Sequence[str]
+
+
+def table(header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> Table:
+    return Table([*map(str, header)], [[*map(str, row)] for row in rows])
+
+
+@dataclass(frozen=True, repr=False)
+class Document:
+    blocks: tuple[str | Table | Lines, ...]
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(_text, self.blocks))
+
+    __repr__ = __str__
+
+    def markdown(self) -> str:
+        return "\n\n".join(map(_markdown, self.blocks))
+
+    def latex(self) -> str:
+        """A fragment that needs no package."""
+        return "\n\n".join(map(_latex, self.blocks))
+
+    def html(self) -> str:
+        # The classes stop a notebook from reading a user's $ as mathematics.
+        body = "\n".join(map(_html, self.blocks))
+        return f'<div class="refboost tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+
+    _repr_html_ = html
+
+
+def printable(text: str) -> str:
+    """Line breaks and terminal control codes, spelled out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def _text(block: str | Table | Lines) -> str:
+    if not isinstance(block, Table):
+        return "\n".join(map(printable, block.lines if isinstance(block, Lines) else [block]))
+    rows = [[*map(printable, row)] for row in (block.header, *block.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(
+        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in rows
+    )
+
+
+def _markdown(block: str | Table | Lines) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$~&#@]|:(?=\S)|(?<=www)\.)", r"\\\1", printable(text))
+
+    if isinstance(block, Lines):
+        return "\n".join("    " + printable(line) for line in block.lines)
+    if isinstance(block, str):
+        return escaped(block)
+    rows = [block.header, ["---"] * len(block.header), *block.rows]
+    return "\n".join("| " + " | ".join(map(escaped, row)) + " |" for row in rows)
+
+
+_LATEX = str.maketrans(
+    {c: "\\" + c for c in "&%$#_{}"}
+    | {c: "{" + c + "}" for c in "[]*"}  # after a line break they would be its options
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": "$<$", ">": "$>$", "|": "$|$", "`": r"\`{}", GAP: r"\ldots{}", "≤": r"$\le$"}
+    | {"ε": r"$\varepsilon$", "α": r"$\alpha$", "∏": r"$\prod$", "½": r"$\frac{1}{2}$"}
+    | {"−": "$-$", "∞": r"$\infty$", "→": r"$\to$", "²": "$^2$", "ρ": r"$\rho$"}
+)
+
+
+def _latex(block: str | Table | Lines) -> str:
+    def escaped(text: str) -> str:
+        return printable(text).translate(_LATEX)
+
+    if isinstance(block, str):
+        return r"\noindent " + escaped(block)
+    if isinstance(block, Lines):
+        layout = "l"
+        lines = [
+            rf"\hspace*{{{(len(line) - len(line.lstrip())) / 2:g}em}}{escaped(line.lstrip())} \\"
+            for line in block.lines
+        ]
+    else:
+        layout = "l" * len(block.header)
+        lines = [" & ".join(map(escaped, row)) + r" \\" for row in (block.header, *block.rows)]
+        lines.insert(1, r"\hline")
+    return "\n".join([rf"\noindent\begin{{tabular}}{{{layout}}}", *lines, r"\end{tabular}"])
+
+
+def _html(block: str | Table | Lines) -> str:
+    def tagged(tag: str, text: str) -> str:
+        return f"<{tag}>{html.escape(printable(text))}</{tag}>"
+
+    if isinstance(block, str):
+        return tagged("p", block)
+    if isinstance(block, Lines):
+        return "<pre>" + html.escape(_text(block)) + "</pre>"
+    rows = [("th", block.header), *(("td", row) for row in block.rows)]
+    lines = ("<tr>" + "".join(tagged(tag, cell) for cell in row) + "</tr>" for tag, row in rows)
+    return "<table>\n" + "\n".join(lines) + "\n</table>"
+
+
+def abridged(count: int, limit: int) -> list[int | None]:
+    """The indices to show: the first ones and the last two, with None for the gap."""
+    if count <= limit:
+        return [*range(count)]
+    return [*range(max(1, limit - 2)), None, *range(count - min(2, limit - 1), count)]

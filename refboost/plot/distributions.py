@@ -1,0 +1,79 @@
+"""Scores, margins and importances."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from refboost.analysis.importances import named_importances
+from refboost.analysis.margins import margins
+from refboost.arguments import whole_number
+from refboost.ensembles.models import BoostedModel, Model
+from refboost.ensembles.prediction import scores
+from refboost.inputs.labels import known_codes
+from refboost.plot.style import colour, literal, one_panel
+
+HATCHES = ("", "//", "..", "xx")
+
+
+def score_histogram(
+    model: Model, X: Any, y: Any, *, bins: int = 25, ax: Axes | None = None
+) -> Axes:
+    """A histogram for each true class: of the signed score, or with more classes of the margin."""
+    values = scores(model, X)
+    if model.classes is None:
+        raise ValueError(f"model is a regressor ({model.algorithm}). This needs a classifier.")
+    codes = known_codes(y, model.classes, len(values))
+    if len(model.classes) == 2:
+        values = values if values.ndim == 1 else values[:, 1] - values[:, 0]
+        kind = "Score" if isinstance(model, BoostedModel) else "Lead in the vote"
+        title = f"{kind} (above 0 predicts class {literal(model.classes[1])})"
+    else:
+        values, title = margins(model, X, y), "Margin of the true class (above 0 is right)"
+    ax, edges = one_panel(ax), np.histogram_bin_edges(values, bins).tolist()
+    for k, label in enumerate(model.classes):
+        style: dict[str, Any] = {
+            "facecolor": colour(k),
+            "edgecolor": "0.2",
+            "hatch": HATCHES[k % 4],
+        }
+        ax.hist(
+            values[codes == k],
+            edges,
+            histtype="stepfilled",
+            alpha=0.55,
+            label=literal(label),
+            **style,
+        )
+    ax.axvline(0, color="black", linestyle="--", linewidth=1)
+    ax.set(xlabel=title, ylabel="Rows")
+    ax.legend(title="True class", ncols=1 + len(model.classes) // 12)
+    return ax
+
+
+def margin_distribution(
+    model: Model, X: Any, y: Any, *, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of rows with at most each margin. Draw several models on one Axes to compare."""
+    values = np.sort(margins(model, X, y))
+    ax = one_panel(ax)
+    k = len(ax.get_lines())
+    ax.step(
+        [-1, *values, 1], [0, *np.arange(1, len(values) + 1) / len(values), 1], where="post",
+        color=colour(k), linestyle=("-", "--", ":", "-.")[k % 4],
+        label=literal(label or model.algorithm),
+    )  # fmt: skip
+    ax.set(xlabel="Margin (above 0 is right)", ylabel="Share of rows at or below it")
+    ax.grid(True, alpha=0.25)
+    ax.legend(loc="upper left")
+    return ax
+
+
+def importances(model: Model, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The most important columns, as bars."""
+    shares = list(named_importances(model).items())[: whole_number("top", top, 1)]
+    ax = one_panel(ax, (6.4, 1.4 + 0.26 * len(shares)))
+    ax.barh(range(len(shares)), [share for _, share in shares], color=colour(0))
+    ax.set_yticks(range(len(shares)), [literal(name) for name, _ in shares])
+    ax.set(xlabel="Share of the fall in impurity", ylabel="Column", ylim=(len(shares) - 0.4, -0.6))
+    return ax

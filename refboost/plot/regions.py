@@ -1,0 +1,161 @@
+"""Classifiers of two columns, seen from above."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+
+from refboost._base import Array, Floats
+from refboost.analysis.history import history
+from refboost.arguments import whole_number
+from refboost.ensembles.models import BoostedModel, Model, require_model
+from refboost.ensembles.prediction import predict, staged_predict
+from refboost.inputs.features import features_for
+from refboost.inputs.labels import known_codes
+from refboost.plot.style import MARKERS, colour, literal, panels
+
+PIXELS = 400
+
+
+class Plane(NamedTuple):
+    points: Floats
+    codes: Array
+    classes: Array
+    across: Floats
+    up: Floats
+    names: list[str]
+
+    @property
+    def grid(self) -> Floats:
+        return np.column_stack([axis.ravel() for axis in np.meshgrid(self.across, self.up)])
+
+
+def decision_regions(
+    models: Model | Sequence[Model] | Mapping[str, Model],
+    X: Any,
+    y: Any,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Axes | list[Axes]:
+    """What a model predicts everywhere, under the rows. A list or a {title: model} gives panels.
+
+    `names` labels the two axes, where X has no column names.
+    """
+    listed = [models] if not isinstance(models, Sequence | Mapping) else models
+    titled = list(listed.items()) if isinstance(listed, Mapping) else [(None, m) for m in listed]
+    if not titled:
+        raise ValueError("models is empty. Pass a model, or a list of them.")
+    planes = [_plane(model, X, y, names) for _, model in titled]
+    axes = panels(ax, len(titled))
+    for panel, plane, (title, model) in zip(axes, planes, titled, strict=True):
+        _draw(panel, plane, predict(model, plane.grid), np.full(len(plane.codes), 22.0))
+        panel.set_title(literal(title or model.algorithm))
+    _legend(axes, planes[0], [], is_ours=ax is None)
+    return axes[0] if isinstance(models, Model) else axes
+
+
+def rounds(
+    model: BoostedModel,
+    X: Any,
+    y: Any,
+    numbers: Sequence[int] | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Sequence[Axes] | None = None,
+) -> list[Axes]:
+    """A panel for each of some rounds, by default the first six, counted from 1.
+
+    A point's area is its weight entering the round. The new learner's boundary is dashed, and the
+    ensemble's is solid.
+    """
+    plane, steps = _plane(model, X, y, names), history(model, X, y)
+    total = len(model.rounds)
+    wanted = range(1, min(total, 6) + 1) if numbers is None else numbers
+    wanted = sorted({whole_number("numbers", number, 1, total) for number in wanted})
+    if not wanted:
+        raise ValueError("numbers is empty. Pass the rounds to show, counted from 1.")
+    axes, grid = panels(ax, len(wanted)), plane.grid
+    stages = islice(zip(steps, staged_predict(model, grid), model.rounds, strict=True), wanted[-1])
+    shown = (stage for stage in stages if stage[0].number in wanted)
+    for panel, (step, labels, each) in zip(axes, shown, strict=True):
+        areas = step.weights * min(22 * len(step.weights), 3000) + 900 * step.weights
+        codes = _draw(panel, plane, labels, areas)
+        outputs = each.hypothesis(grid)
+        alone = outputs.argmax(axis=1) if outputs.ndim == 2 else outputs
+        _boundary(panel, plane, codes, colors="black", linewidths=1.2)
+        alone = alone > 0 if len(plane.classes) == 2 else alone
+        _boundary(panel, plane, alone, colors=colour(5), linestyles="--", linewidths=2.6)
+        constant = " (constant)" * bool(np.all(alone == alone[0]))
+        panel.set_title(
+            f"Round {step.number}{constant}: ε = {step.error:.3f}, α = {step.alpha:.3f}"
+        )
+    lines = [
+        Line2D([], [], color=colour(5), linestyle="--", linewidth=2.6, label="New learner"),
+        Line2D([], [], color="black", linewidth=1.2, label="Ensemble"),
+    ]
+    _legend(axes, plane, lines, is_ours=ax is None)
+    return axes
+
+
+def _plane(model: Model, X: Any, y: Any, names: Sequence[str] | None) -> Plane:
+    require_model(model)
+    if model.classes is None or model.columns.count != 2 or model.columns.categories:
+        raise ValueError(f"model is {model!r}. Fit a classifier on two numeric columns to plot it.")
+    points = features_for(model.columns, X)
+    axes = []
+    for column in points.T:
+        present = column[~np.isnan(column)]
+        low, high = (present.min(), present.max()) if len(present) else (0, 0)
+        room = 0.08 * (high - low) or 0.5
+        axes.append(np.linspace(low - room, high + room, PIXELS))
+    titles = [literal(model.columns.name(j) if names is None else names[j]) for j in (0, 1)]
+    return Plane(
+        points, known_codes(y, model.classes, len(points)), model.classes, axes[0], axes[1], titles
+    )
+
+
+def _draw(ax: Axes, plane: Plane, labels: Array, areas: Floats) -> Array:
+    n_classes = len(plane.classes)
+    codes = np.searchsorted(plane.classes, labels).reshape(PIXELS, PIXELS)
+    ax.imshow(
+        codes, ListedColormap([colour(k) for k in range(n_classes)]),
+        vmin=-0.5, vmax=n_classes - 0.5,
+        extent=(plane.across[0], plane.across[-1], plane.up[0], plane.up[-1]),
+        origin="lower", aspect="auto", alpha=0.25, interpolation="nearest",
+    )  # fmt: skip
+    for k in range(n_classes):
+        own = plane.codes == k
+        x, y = plane.points[own].T
+        marker = MARKERS[k % len(MARKERS)]
+        ax.scatter(
+            x, y, areas[own], colour(k), marker=marker, edgecolors="0.15", linewidths=0.5, zorder=3
+        )
+    ax.set(xlabel=plane.names[0], ylabel=plane.names[1])
+    return codes
+
+
+def _boundary(ax: Axes, plane: Plane, values: Array, **style: Any) -> None:
+    # The last value's outline is made of the others'. Drawing it again would fill the dashes.
+    for value in np.unique(values)[:-1]:
+        ax.contour(plane.across, plane.up, values.reshape(PIXELS, PIXELS) == value, [0.5], **style)
+
+
+def _legend(axes: list[Axes], plane: Plane, lines: list[Line2D], *, is_ours: bool) -> None:
+    handles = [
+        Line2D(
+            [], [], color=colour(k), marker=MARKERS[k % len(MARKERS)], markeredgecolor="0.15",
+            linestyle="", label=f"Class {literal(label)}",
+        )
+        for k, label in enumerate(plane.classes)
+    ] + lines  # fmt: skip
+    if is_ours:
+        axes[0].figure.legend(
+            handles=handles, loc="outside lower center", ncols=min(len(handles), 5)
+        )
+    else:
+        axes[0].legend(handles=handles)
