@@ -98,16 +98,21 @@ def _suspects(run: Run, says: Floats, room: float) -> Iterator[Cause]:
         *((STALE_POLARITY, says * signs) for signs in _all_one_way(run)),
         (LAST_ONLY, 1.0 * (numbers == numbers[-1])),
         (REVERSED, -says),
+        *((STALE_POLARITY, says * signs) for signs in _some_flipped(run, says, room)),
         (ONE_SHORT, says * (numbers > 0)),
         (ONE_SHORT, says * (numbers < numbers[-1])),
     ):
         if other.any() and accepted(_winners(run, other, room), run.final).all():
             yield cause
-    if run.n_classes == 2 and len(says) <= 14:
-        signs = 1 - 2 * ((np.arange(2 ** len(says))[:, None] >> numbers) & 1)
-        scores = (signs * says) @ (2 * run.outputs[:, :200] - 1)
-        if (scores * (2 * run.final[:200] - 1) >= -room).all(axis=1).any():
-            yield STALE_POLARITY
+
+
+def _some_flipped(run: Run, says: Floats, room: float) -> Array:
+    """In a short run, signs for the rounds under which the first rows come out as recorded."""
+    if run.n_classes > 2 or len(says) > 14:
+        return np.empty(0)
+    signs = 1 - 2 * ((np.arange(2 ** len(says))[:, None] >> np.arange(len(says))) & 1)
+    scores = (signs * says) @ (2 * run.outputs[:, :200] - 1)
+    return np.asarray(signs[(scores * (2 * run.final[:200] - 1) >= -room).all(axis=1)][:5])
 
 
 def _all_one_way(run: Run) -> Iterator[Floats]:

@@ -15,6 +15,7 @@ from refboost.explaining.document import GAP, Table, abridged, table
 from refboost.explaining.ties import tied_stumps
 from refboost.explaining.words import Vocabulary, hypothesis_in_words, number, vocabulary
 from refboost.inputs.training import Dataset
+from refboost.learners.stumps import Stump
 
 LONGEST_DENOMINATOR = 99_999
 MAX_CELLS_FOR_TIES = 10_000_000
@@ -133,12 +134,19 @@ def _ties(
             getattr(hypothesis, "partition", hypothesis),
             step.weights[data.training.present],
         )
-        ties = list(
-            islice(tied_stumps(columns, data.y, weights, n_classes, settings.criterion, chosen), 4)
-        )
+        tied = tied_stumps(columns, data.y, weights, n_classes, settings.criterion, chosen)
+        ties = list(islice((s for s in tied if not _restates(s, chosen, words)), 4))
         if ties:
             listed = "; ".join(hypothesis_in_words(stump, words) for stump in ties[:3])
             yield f"Round {m + 1} tied with: {listed}{'; and more' * (len(ties) > 3)}."
+
+
+def _restates(stump: Stump, chosen: Stump, words: Vocabulary) -> bool:
+    """Whether it makes the same cut of one categorical column, through another category."""
+    if stump.feature is None or chosen.feature is None or words.X is None:
+        return False
+    same_column = words.features[stump.feature].column == words.features[chosen.feature].column
+    return same_column and np.ptp(stump.leaves(words.X) ^ chosen.leaves(words.X)) == 0
 
 
 def _weights(

@@ -13,6 +13,7 @@ import numpy as np
 from refboost._base import Array
 from refboost.extras import needs_extra
 from refboost.inputs.cells import PLAIN_NUMBER
+from refboost.io.spelling import folded
 from refboost.limits import MAX_ROWS, require_within
 
 with needs_extra("tables"):
@@ -96,16 +97,17 @@ def _parquet(database: Any, copy: Path) -> Sheet:
 
 def _text(database: Any, copy: Path, expected: Collection[str], path: Path) -> Sheet:
     database.execute(f"create table t as from {_READ_TEXT}", {"path": str(copy)})
-    database.execute("delete from t where regexp_full_match(concat(*columns(*)), '[\\s\\xa0]*')")
+    whole_row = f"concat({', '.join(database.table('t').columns)})"  # DuckDB's own names
+    database.execute(rf"delete from t where regexp_full_match({whole_row}, '[\s\xa0]*')")
     rows = database.execute(f"select rowid, * from t limit {TITLE_ROWS}").fetchall()
     if not rows:
         raise ValueError(f"{path} is empty.")
     cells = [[(cell or "").strip() for cell in row[1:]] for row in rows]
-    wanted = {name.strip().casefold() for name in expected}
+    wanted = {folded(name) for name in expected}
     filled = [sum(map(bool, row)) for row in cells]
     # A title has one cell, and may well be one of the names.
     found = [
-        (len(wanted & {cell.casefold() for cell in row}), count > 1, -i)
+        (len(wanted & set(map(folded, row))), count > 1, -i)
         for i, (row, count) in enumerate(zip(cells, filled, strict=True))
     ]
     matches, _, place = max(found)

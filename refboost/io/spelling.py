@@ -1,6 +1,7 @@
 """What the text in a table file's cells means."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,7 +17,10 @@ _WITH_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?", re.A)
 _WITH_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?", re.A)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}", re.A)
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?", re.A)
-_OTHER_DATE = re.compile(r"\d{1,4}[-/]\d\d?[-/]\d{2,4}([T ].*)?", re.A)
+_OTHER_DATE = re.compile(
+    r"(\d{1,4}[-/]\d\d?[-/]|\d\d?\.?[- ]\w{3,9}\.?,?[- ]|\w{3,9}\.? \d\d?, )\d{2,4}([T ].*)?"
+)
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\W\d]{1,5}|°\w?)(/\w+)?")
 _PLAIN_LABEL = re.compile(r"[-+]?(0|[1-9]\d*)?(\.\d*)?([eE][-+]?\d+)?", re.A)
 
 
@@ -24,6 +28,11 @@ class Spelling(NamedTuple):
     missing: Sequence[str] = MISSING
     decimal: str | None = None  # "." or ",", or None to tell from the numbers
     case_sensitive: bool = False
+
+
+def folded(text: str) -> str:
+    """What two spellings of one word have in common."""
+    return unicodedata.normalize("NFKC", text).casefold().strip().removesuffix(".")
 
 
 def decimal_mark(columns: Iterable[tuple[str, Array]]) -> str:
@@ -82,6 +91,11 @@ def values_of(text: Array, where: str, spelling: Spelling) -> Cells:
         raise ValueError(
             f"{where} has dates such as {min(distinct)!r}. Write 2024-01-31 or 2024-01-31 13:45."
         )
+    if len(distinct) > 4 and all(map(_WITH_UNIT.fullmatch, distinct)):
+        raise ValueError(
+            f"{where} has numbers with a unit, such as {min(distinct)!r}. Remove the unit, or if "
+            "they are codes, pass the column as --categorical."
+        )
     return Cells(_with_points(text, spelling).astype(object), missing, where)
 
 
@@ -108,10 +122,10 @@ def require_one_case(cells: Cells, spelling: Spelling) -> None:
     if cells.values.dtype == object and not spelling.case_sensitive:
         first: dict[str, str] = {}
         for cell in dict.fromkeys(cells.values[~cells.missing].tolist()):
-            if isinstance(cell, str) and first.setdefault(cell.casefold(), cell) != cell:
+            if isinstance(cell, str) and first.setdefault(folded(cell), cell) != cell:
                 raise ValueError(
-                    f"{cells.where} has both {first[cell.casefold()]!r} and {cell!r}. Spell them "
-                    "alike, or if letter case tells them apart, pass --case-sensitive."
+                    f"{cells.where} has both {first[folded(cell)]!r} and {cell!r}. Spell them "
+                    "alike, or if they do differ, pass --case-sensitive."
                 )
 
 
@@ -119,9 +133,13 @@ def categories_of(text: Array, where: str, spelling: Spelling, known: Sequence[s
     """Text as categories. One that differs from just one known category by case is that one."""
     by_case: dict[str, list[str]] = {}
     for category in () if spelling.case_sensitive else known:
-        by_case.setdefault(category.casefold(), []).append(category)
+        by_case.setdefault(folded(category), []).append(category)
+    exact = set(known)
     same = {key: found[0] for key, found in by_case.items() if len(found) == 1}
-    values = np.array([same.get(cell.casefold(), cell) for cell in text.tolist()], dtype=object)
+    values = np.array(
+        [cell if cell in exact else same.get(folded(cell), cell) for cell in text.tolist()],
+        dtype=object,
+    )
     missing = missing_cells(
         text, spelling._replace(missing=[m for m in spelling.missing if m not in known])
     )

@@ -102,10 +102,12 @@ def _position(sheet: Sheet, name: str, taken: Collection[str] = ()) -> int:
     found = [j for j, own in enumerate(sheet.names) if own == name] or [
         j
         for j, own in enumerate(sheet.names)
-        if own.strip().casefold() == name.strip().casefold() and own not in taken
+        if spell.folded(own) == spell.folded(name) and own not in taken
     ]
     rivals = [
-        other for other in taken if other.casefold() == name.casefold() and other not in sheet.names
+        other
+        for other in taken
+        if spell.folded(other) == spell.folded(name) and other not in sheet.names
     ]
     if len(found) != 1 or len(rivals) > 1:
         listed = ", ".join(map(repr, sheet.names[:20])) + ", ..." * (len(sheet.names) > 20)

@@ -36,7 +36,7 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
