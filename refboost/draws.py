@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from refboost._base import Floats, Ints
 
 
-def words(seed: int, count: int, start: int = 0) -> NDArray[np.uint64]:
-    """Words start, start + 1, ... of the seed's stream. The arithmetic is modulo 2^64.
+def words(seed: int, count: int) -> NDArray[np.uint64]:
+    """The first words of the seed's stream. The arithmetic is modulo 2^64.
 
     Spec: RNG-WORD
     """
-    z = np.arange(start + 1, start + count + 1, dtype=np.uint64) * 0x9E3779B97F4A7C15 + seed
+    z = np.arange(1, count + 1, dtype=np.uint64) * 0x9E3779B97F4A7C15 + seed
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB
     return np.asarray(z ^ (z >> 31))

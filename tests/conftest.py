@@ -1,0 +1,23 @@
+"""Hypothesis profiles. `quick` is seeded. Pass --hypothesis-profile=long for a real search."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+from refboost.learners.kernels.jit import JIT_IS_ON
+
+os.environ.setdefault("MPLBACKEND", "agg")
+
+COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=50, derandomize=True, **COMMON)
+settings.register_profile("long", max_examples=2000, derandomize=False, print_blob=True, **COMMON)
+settings.register_profile(
+    "mutation", max_examples=60, derandomize=True, phases=[Phase.explicit, Phase.generate], **COMMON
+)
+settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("compiled") and not JIT_IS_ON:
+        pytest.skip("too slow with the JIT off")

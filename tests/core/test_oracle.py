@@ -1,0 +1,142 @@
+"""The oracle against values worked out on paper, and against faults that it must notice."""
+
+import ast
+import math
+import sys
+from decimal import Decimal
+from fractions import Fraction as F
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from refboost import datasets, exact
+from refboost.exact import Node, Split, Stump
+
+LINE, HALVES = [[0], [1], [2], [3]], [0, 0, 1, 1]
+
+
+def test_it_imports_only_the_standard_library():
+    for path in Path(exact.__file__).parent.glob("*.py"):
+        for node in ast.parse(path.read_text(encoding="utf-8")).body:
+            if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+                name = getattr(node, "module", None) or node.names[0].name
+                assert name.split(".")[0] in sys.stdlib_module_names | {"mutmut"}
+
+
+def test_li_hangs_table():
+    X, y = datasets.li_hang()
+    run = exact.adaboost(X, y, 3)
+    assert [each.stump.split.threshold for each in run] == [2.5, 8.5, 5.5]
+    assert [each.ties for each in run] == [[Stump(Split(0, 8.5, None), 1, -1)], [], []]
+    assert run[-1].next_weights == [F(1, 8)] * 3 + [F(11, 108)] * 3 + [F(7, 108)] * 3 + [F(1, 8)]
+    assert [float(each.alpha) for each in run] == approx([0.4236, 0.6496, 0.7520], abs=5e-5)
+    assert exact.winners(run, y) == [[label] for label in y]
+    assert [[r.stump.split.threshold for r in run] for run in exact.all_runs(X, y, 2)] == [
+        [2.5, 8.5],
+        [8.5, 2.5],
+    ]
+    assert len(exact.adaboost(X, y)) == len(exact.samme(X, y)) == 10
+
+
+def test_ties_that_predict_alike_are_one_run():
+    assert [[r.error for r in run] for run in exact.all_runs([[0, 0], [1, 1]], [0, 1], 5)] == [[0]]
+    assert exact.adaboost([[0], [1]], [0, 1])[0].next_weights == [F(1, 2)] * 2
+    assert list(exact.all_runs([[0], [0]], [0, 1], 5)) == [[]]
+
+
+def test_the_defaults_are_error_for_adaboost_and_gini_for_samme_and_trees():
+    y, weights = [0, 1, 0, 1], [1, 3, 2, 4]
+    assert exact.adaboost(LINE, y, 1, sample_weight=weights)[0].error == F(1, 5)
+    assert next(exact.all_runs(LINE, y, 1, sample_weight=weights))[0].error == F(1, 5)
+    assert exact.samme(LINE, y, 1, sample_weight=weights)[0].error == F(3, 10)
+    assert exact.best_splits(LINE, y, weights) == [Split(0, 2.5, None)]
+    assert exact.best_stumps(LINE, y, weights) == [Stump(Split(0, 0.5, None), 0, 1)]
+
+
+def test_fractions_that_grow_too_long_are_refused():
+    with pytest.raises(ValueError, match="n_estimators is too large"):
+        exact.adaboost(LINE, [0, 1, 0, 1], 1, sample_weight=[1, 2, 3, 2**50_001])
+
+
+def test_arithmetic_on_paper():
+    assert exact.alpha(0) == Decimal("Infinity")
+    assert str(exact.alpha(F(1, 5))).startswith("0.69314718055994530941723212145817656807550013436")
+    assert exact.odds(F(1, 5)) == 4
+    assert exact.rebalanced([1, 1, 2], [1, 0, 0], 3) == [F(2, 3), F(1, 9), F(2, 9)]
+    assert exact.normalized(np.array([2**62, 2**62])) == [F(1, 2)] * 2
+    assert exact.normalized([0, F(1, 4)]) == [0, 1]
+    assert exact.tilted([1, 2], [0, 0], digits=3) == [Decimal("0.333"), Decimal("0.667")]
+    assert exact.tilted([1, 1], [0, -(10**7)])[1] > 0
+    assert exact.heaviest("abc", [10, -80, 10], band=0.5) == ["a", "c"]
+    assert exact.heaviest("ab", [45, 55], band=F(1, 10)) == ["a", "b"]
+    assert exact.weighted_medians([1, 2, 3], [1, 0, 1]) == [1, 3]
+    for weights in ([0, 0], [2, -1]):
+        with pytest.raises(ValueError, match="weights are negative or all zero"):
+            exact.normalized(weights)
+    with pytest.raises(ValueError, match="shorter"):
+        exact.weighted_error([1, 1], [0])
+
+
+def test_impurities_on_paper():
+    costs = [exact.impurity([0, 0, 2], [1, 2, 1], c) for c in ("error", "gini", "squared_error")]
+    assert costs == [1, F(3, 2), 3]
+    assert float(exact.impurity([0, 1, 2], [1, 1, 0], "entropy")) == approx(2 * math.log(2))
+    with pytest.raises(ValueError, match="criterion is 'best'"):
+        exact.impurity([0], [1], "best")
+
+
+def test_every_split_in_the_order_of_the_tie_rule():
+    X = [[1, math.nan, 5], [math.nan, math.nan, 5], [2, math.nan, 7]]
+    expected = [(0, 1.5, True), (0, 1.5, False), (0, math.inf, False), (2, 6, None)]
+    assert list(exact.all_splits(X)) == expected
+    assert Split(0, 1, None).goes_left([1])
+
+
+def test_the_band_is_a_share_of_the_weight_or_of_the_squared_error():
+    for criterion, y, gap in (
+        ("error", HALVES, F(1, 4)),
+        ("squared_error", [0, 0, 10, 10], F(2, 3)),
+    ):
+        counts = [
+            len(exact.best_splits(LINE, y, [7] * 4, criterion, band=b))
+            for b in (gap - F(1, 999), gap)
+        ]
+        assert counts == [1, 3]
+    assert len(exact.best_stumps(LINE, HALVES, [1] * 4, band=F(1, 4))) == 3
+    assert len(exact.best_stumps(LINE, HALVES, [1] * 4, "gini", band=F(1, 3))) == 5
+    assert len(exact.best_stumps([[0], [0]], [0, 1], [4, 5], "gini", band=F(1, 9))) == 2
+
+
+RIGHT = [Node(0, Split(0, 1.5, False), 1, 2), Node(0), Node(1)]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "options", "complaint"),
+    [
+        ([Node(0, Split(0, 0.5, False), 1, 2), *RIGHT[1:]], {}, "node 0: Split"),
+        (
+            [Node(0, Split(1, 1.5, False), 1, 2), *RIGHT[1:]],
+            {"X": [[0, 3], [1, 0], [2, 1], [3, 2]]},
+            "node 0: Split",
+        ),
+        ([*RIGHT[:2], Node(0)], {}, "node 2: 0 is not the best value"),
+        ([RIGHT[0], Node(1), RIGHT[2]], {}, "node 1: 1 is not the best value"),
+        ([Node(0)], {}, "node 0: a leaf"),
+        ([Node(0)], {"X": [[0], [1]], "y": [0, 1], "weights": [1, 1]}, "node 0: a leaf"),
+        (RIGHT, {"max_depth": 0}, "node 0: Split"),
+        (RIGHT, {"min_samples_split": 5}, "node 0: Split"),
+        (RIGHT, {"min_samples_leaf": 3}, "node 0: Split"),
+        (
+            [Node(0.5, *RIGHT[0][1:]), Node(0), Node(1 + 2e-12)],
+            {"criterion": "squared_error"},
+            "node 2",
+        ),
+    ],
+)
+def test_the_judge_notices_a_wrong_node(nodes, options, complaint):
+    data = {"X": LINE, "y": HALVES, "weights": [1] * 4}
+    assert exact.judge_tree(RIGHT, **data) == []
+    (found,) = exact.judge_tree(nodes, **data | options)
+    assert found.startswith(complaint)
