@@ -1,5 +1,6 @@
 """Data that is full of ties, repeated rows, gaps and extreme magnitudes."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -97,3 +98,32 @@ def noisy(n, n_classes=2, n_features=4, seed=0):
     if n_classes is None:
         return X, signal
     return X, np.argsort(np.argsort(signal)) * n_classes // n
+
+
+ODD_VALUES = [
+    None, True, -1, 0, 1, 2, 3, 7, 10**9, 2**64, 10**400, -0.5, 0.5, 1e308, -1e308, 5e-324,
+    "", "a", "inf", "-inf", "nan", [], [0], [[]], {},
+]  # fmt: skip
+
+
+@st.composite
+def damaged(draw, document):
+    """JSON data with one to three values replaced, removed or repeated."""
+    document = copy.deepcopy(document)
+    for _ in range(draw(st.integers(1, 3))):
+        parent, key = draw(st.sampled_from(list(_places(document))))
+        action = draw(st.sampled_from(["replace", "replace", "replace", "remove", "repeat"]))
+        if action == "remove":
+            del parent[key]
+        elif action == "repeat" and isinstance(parent, list):
+            parent.append(copy.deepcopy(parent[key]))
+        else:
+            parent[key] = copy.deepcopy(draw(st.sampled_from(ODD_VALUES)))
+    return document
+
+
+def _places(value):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from _places(value[key])

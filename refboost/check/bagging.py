@@ -134,7 +134,7 @@ def _saw_every_row(run: Run) -> bool:
 
 def _mean(run: Run) -> Finding:
     mean = (run.outputs / len(run.outputs)).sum(axis=0)
-    room = rounding(run.final) + rounding(run.outputs).mean(axis=0)
+    room = rounding(run.final) + run.output_rounding.mean(axis=0)
     wrong = ~(np.abs(run.final / 2 - mean / 2) <= room / 2 + 1e-6 * np.abs(run.outputs).max(axis=0))
     if not wrong.any():
         return passed()
@@ -183,7 +183,7 @@ def _may_be_soft(run: Run, votes: Floats, samples: dict[int, Ints], differs: Boo
     if sum(pure_leaves) == n_members or unanimous.any() or (run.final < 0).any():
         return False
     are_varied = len(np.unique(run.outputs, axis=0)) > 0.8 * n_members
-    is_one_member = (run.outputs[[0, -1]] == run.final).all(axis=1).any() and differs.sum() >= 3
+    is_one_member = (run.outputs[[0, -1]] == run.final).all(axis=1).any() and differs.sum() >= 2
     is_plausible = differs.mean() <= 0.25 * (run.n_classes - 1) and not (
         are_varied and is_one_member
     )

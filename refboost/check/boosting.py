@@ -8,7 +8,6 @@ import numpy as np
 from refboost.analysis.cuts import sorted_columns
 from refboost.check.causes import suspects
 from refboost.check.conventions import Inference, describe, infer
-from refboost.check.discrete import recorded
 from refboost.check.replay import Replay
 from refboost.check.report import (
     Cause,
@@ -82,7 +81,7 @@ def judge_boosting(
         for k in outcomes
         if len(set(runs[k].y[runs[k].start > 0].tolist())) > 1
     )
-    informative = sum(step.informative for step in steps) + flawless
+    informative = int(sum(step.informative for step in steps) + flawless)
     arithmetic = slips or _arithmetic(runs[0], inferred)
     if 0 < inferred.convention.n_free >= inferred.evidence and not slips:
         informative = 0
@@ -101,9 +100,9 @@ def judge_boosting(
 def _has_nan(run: Run) -> bool:
     given = np.array([each.alpha is not None for each in run.trace.rounds or ()])
     if run.outputs.dtype.kind == "i":
-        return bool(np.isnan(recorded(run, "alpha")[0]).any() or (run.outputs < 0).any())
+        return bool(np.isnan(run.alphas.values).any() or (run.outputs < 0).any())
     return bool(
-        np.isnan(recorded(run, "alpha")[0][given]).any() or not (np.abs(run.outputs) < np.inf).all()
+        np.isnan(run.alphas.values[given]).any() or not (np.abs(run.outputs) < np.inf).all()
     )
 
 
@@ -163,7 +162,7 @@ def _learner(
 
 def _choices(k: int, run: Run, replayed: Replay) -> Iterator[Choice]:
     present = run.start > 0
-    columns, alphas = sorted_columns(run.X[present]), recorded(run, "alpha")[0]
+    columns, alphas = sorted_columns(run.X[present]), run.alphas.values
     for m, (state, step) in enumerate(zip(replayed.states, replayed.steps, strict=False)):
         predictions = run.outputs[m] if run.outputs.ndim == 2 else run.outputs[m].argmax(axis=1)
         yield Choice(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Floats
-from refboost.check.discrete import losses_of, recorded
+from refboost.check.discrete import losses_of
 from refboost.check.replay import Convention, Replay
 from refboost.check.report import Cause
 from refboost.check.runs import Run
@@ -160,7 +160,7 @@ def _other_stump(run: Run, replayed: Replay, convention: Convention) -> Iterator
     m, weights = len(replayed.steps), replayed.states[-1].weights
     if run.classes is None or run.n_classes > 2 or "weight" in getattr(replayed.fault, "what", ""):
         return
-    say, outputs = recorded(run, "alpha")[0][m], run.outputs[m]
+    say, outputs = run.alphas.values[m], run.outputs[m]
 
     def explains(misses: Array) -> bool:
         odds = float(np.log(weights[~misses].sum() / weights[misses].sum()))

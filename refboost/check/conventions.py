@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refboost.check.discrete import discrete_judge, log_odds, losses_of, recorded
+from refboost.check.discrete import discrete_judge, log_odds, losses_of
 from refboost.check.real import real_judge
 from refboost.check.replay import Convention, Replay, replay
 from refboost.check.runs import Run
@@ -35,6 +35,10 @@ def infer(runs: Sequence[Run], rate: float | None) -> Inference:
 
     Spec: CHECK-CONVENTIONS
     """
+    largest = sorted(runs, key=lambda run: run.outputs.size, reverse=True)[:6]
+    if len(largest) < len(runs):  # the large runs tell conventions apart, and the rest must agree
+        convention = infer(largest, rate).convention
+        return Inference(convention, [_replay(run, convention) for run in runs])
     best, best_credit = None, -math.inf
     for convention in _candidates(runs, rate):
         found = Inference(convention, [_replay(run, convention) for run in runs])
@@ -107,8 +111,8 @@ def _declared(
 ) -> Iterator[Convention]:
     scales = [form * rate for form in forms] + forms
     yield from (Convention(scale, rate) for scale in dict.fromkeys(scales))
-    alphas = [recorded(run, "alpha")[0] for run in runs]
-    sum_to_1 = (len(a) == 0 or abs(np.abs(a).sum() - 1) < 1e-4 * len(a) for a in alphas)
+    alphas = [run.alphas.values for run in runs]
+    sum_to_1 = (not a.any() or abs(np.abs(a).sum() - 1) < 1e-4 * len(a) for a in alphas)
     if max(map(len, alphas)) > 1 and all(sum_to_1):
         yield Convention(1, rate, n_free=1, alphas_sum_to_1=True)
 
@@ -140,7 +144,7 @@ def _first_scale(runs: Sequence[Run], loss: str) -> tuple[float, float] | None:
     """α over the log-odds in the clearest first round, and the relative uncertainty of that."""
     found = []
     for run in runs:
-        alphas, unsure = recorded(run, "alpha")
+        alphas, unsure = run.alphas
         if len(alphas) and np.isfinite(run.outputs[0]).all():
             losses = losses_of(run, 0, loss)
             odds = log_odds(

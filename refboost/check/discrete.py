@@ -6,7 +6,6 @@ import numpy as np
 
 from refboost import exact
 from refboost._base import Floats
-from refboost.check.precision import rounding
 from refboost.check.replay import (
     NOT_A_NUMBER,
     UNGUARDED,
@@ -31,12 +30,6 @@ FLAWLESS_SAY = Cause(
 )
 
 
-def recorded(run: Run, field: str) -> tuple[Floats, Floats]:
-    """Each round's alpha or error (NaN where it is left out), and its rounding."""
-    values = np.array([getattr(each, field) for each in run.trace.rounds or ()], dtype=np.float64)
-    return values, rounding(values)
-
-
 def losses_of(run: Run, m: int, loss: str) -> Floats:
     if run.classes is not None:
         return np.asarray(run.outputs[m] != run.y, dtype=np.float64)
@@ -54,10 +47,10 @@ def log_odds(error: float, correct: float, n_classes: int) -> float:
 
 def discrete_judge(run: Run, convention: Convention) -> Judge:
     """Spec: CHECK-REPLAY, CHECK-TOLERANCE"""
-    alphas, alpha_rounding = recorded(run, "alpha")
-    errors, error_rounding = recorded(run, "error")
+    alphas, alpha_rounding = run.alphas
+    errors, error_rounding = run.errors
     rounds, present = run.trace.rounds or [], run.start > 0
-    output_rounding = rounding(run.outputs) if run.classes is None else None
+    output_rounding = run.output_rounding if run.classes is None else None
 
     def judge(m: int, state: State) -> Step | Fault:
         say = float(alphas[m])

@@ -1,9 +1,21 @@
 """How far recorded numbers can be from the true ones, judging by the digits that they show."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from refboost._base import Floats
+
+
+class Recorded(NamedTuple):
+    values: Floats  # NaN where one is left out
+    rounding: Floats
+
+
+def recorded(values: object) -> Recorded:
+    numbers = np.array(values, dtype=np.float64)
+    return Recorded(numbers, rounding(numbers))
 
 
 def rounding(values: ArrayLike) -> Floats:

@@ -6,8 +6,7 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.analysis.cuts import class_weights
-from refboost.check.discrete import NOISE, WRONG_ERROR, recorded
-from refboost.check.precision import rounding
+from refboost.check.discrete import NOISE, WRONG_ERROR
 from refboost.check.replay import Convention, Judge, State, Step
 from refboost.check.report import Cause, Fault, fault
 from refboost.check.runs import Run
@@ -30,13 +29,13 @@ WRONG_OUTPUT = Cause(
 def says_of(run: Run) -> Floats:
     """What each round's outputs are multiplied by: its alpha, or 1 where there is none."""
     given = [each.alpha is not None for each in run.trace.rounds or ()]
-    return np.where(given, recorded(run, "alpha")[0], 1.0)
+    return np.where(given, run.alphas.values, 1.0)
 
 
 def real_judge(run: Run, convention: Convention) -> Judge:
     """Spec: CHECK-REPLAY"""
-    says, output_rounding = says_of(run), rounding(run.outputs)
-    errors, error_rounding = recorded(run, "error")
+    says, output_rounding = says_of(run), run.output_rounding
+    errors, error_rounding = run.errors
     rows, K = np.arange(len(run.y)), run.n_classes
 
     def judge(m: int, state: State) -> Step | Fault:

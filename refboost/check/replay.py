@@ -12,7 +12,6 @@ import numpy as np
 
 from refboost import exact
 from refboost._base import Floats
-from refboost.check.precision import rounding
 from refboost.check.report import Cause, Fault, fault
 from refboost.check.runs import Run
 
@@ -83,16 +82,13 @@ Judge = Callable[[int, State], Step | Fault]
 
 def replay(run: Run, judge: Judge) -> Replay:
     """Spec: CHECK-REPLAY"""
-    recorded = {m: r.weights for m, r in enumerate(run.trace.rounds or ()) if r.weights is not None}
-    table = np.array(list(recorded.values()), dtype=np.float64)
-    given = dict(zip(recorded, zip(table, rounding(table), strict=True), strict=True))
     state = _fresh(run.start)
     states, steps = [state._replace(precise=[])], list[Step]()
     for m in range(len(run.outputs)):
-        if m in given:
-            if mismatch := _weights_fault(m, state, *given[m], steps):
+        if m in run.weights:
+            weights, unsure = run.weights[m]
+            if mismatch := _weights_fault(m, state, weights, unsure, steps):
                 return Replay(states, steps, mismatch)
-            weights, unsure = given[m]
             if (unsure <= 1e-6 * weights).all() and (weights[run.start > 0] > 1e-300).all():
                 state = _fresh(weights)  # verified and precise, so audit on from them
         step = judge(m, state)

@@ -8,6 +8,7 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.check.format import BOOSTERS, Trace, TraceError
+from refboost.check.precision import Recorded, recorded, rounding
 from refboost.limits import MAX_CLASSES, MAX_TABLE_CELLS
 
 ZERO, NAN = -1, -2  # the codes of two predictions that are no class
@@ -21,6 +22,10 @@ class Run(NamedTuple):
     start: Floats  # the starting weights, which sum to 1
     outputs: Array  # (rounds or members, rows), coded like y; for real AdaBoost, × classes
     final: Array
+    output_rounding: Floats
+    alphas: Recorded
+    errors: Recorded
+    weights: dict[int, Recorded]  # by round, where they are given
 
     @property
     def n_classes(self) -> int:
@@ -42,14 +47,13 @@ def run_of(trace: Trace) -> Run:
     steps = [] if field == "nodes" else getattr(trace, field)
     lists = {f"$.{field}[{m}].predictions": step.predictions for m, step in enumerate(steps)}
     _check_fields(trace, lists, X.shape[1])
-    start = _starting_weights(trace)
     if _is_regression(trace, lists):
         y = numbers(trace.y, "$.y")
         if not np.isfinite(y).all():
             raise TraceError(f"`$.y[{np.argmin(np.isfinite(y))}]` is not finite.")
         outputs = np.array([numbers(values, path) for path, values in lists.items()])
         final = numbers(trace.predictions, "$.predictions")
-        return Run(trace, X, y, None, start, outputs.reshape(-1, n), final)
+        return _run(trace, X, y, None, outputs.reshape(-1, n), final)
     classes = _classes(trace)
     if trace.algorithm == "real_adaboost":
         shape = (-1, n, len(classes))
@@ -58,7 +62,20 @@ def run_of(trace: Trace) -> Run:
         outputs = np.reshape(label_codes(lists, classes), (-1, n)).astype(np.int64)
     (y,) = label_codes({"$.y": trace.y}, classes)
     (final,) = label_codes({"$.predictions": trace.predictions}, classes, allow_zero=True)
-    return Run(trace, X, y, classes, start, outputs, final)
+    return _run(trace, X, y, classes, outputs, final)
+
+
+def _run(
+    trace: Trace, X: Floats, y: Array, classes: list[Any] | None, outputs: Array, final: Array
+) -> Run:
+    rounds = trace.rounds or []
+    given = {m: each.weights for m, each in enumerate(rounds) if each.weights is not None}
+    weights = dict(zip(given, map(Recorded, *recorded(list(given.values()))), strict=True))
+    return Run(
+        trace, X, y, classes, _starting_weights(trace), outputs, final,
+        rounding(outputs) if outputs.dtype.kind == "f" else np.zeros(0),
+        recorded([each.alpha for each in rounds]), recorded([each.error for each in rounds]), weights,
+    )  # fmt: skip
 
 
 def numbers(values: Sequence[Any], path: str) -> Floats:

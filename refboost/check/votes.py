@@ -8,7 +8,6 @@ import numpy as np
 
 from refboost._base import Array, Bools, Floats
 from refboost.check.causes import STALE_POLARITY
-from refboost.check.discrete import recorded
 from refboost.check.precision import rounding
 from refboost.check.real import says_of
 from refboost.check.report import Cause, Fault, fault
@@ -33,7 +32,7 @@ class Outcome(NamedTuple):
 def judge_vote(run: Run) -> Outcome:
     """Spec: CHECK-VOTE"""
     is_real = run.trace.algorithm == "real_adaboost"
-    says, unsure = recorded(run, "alpha")
+    says, unsure = run.alphas
     says = says_of(run) if is_real else says
     if np.isinf(says).any():
         says, unsure = np.where(np.isinf(says), np.sign(says), 0), 0 * unsure
@@ -42,7 +41,7 @@ def judge_vote(run: Run) -> Outcome:
     if run.classes is None:
         return Outcome(_median_fault(run, says, float(unsure.sum())))
     if is_real:
-        room = 2 * np.abs(says) @ (rounding(run.outputs) + 1e-6 * np.abs(run.outputs)).max((1, 2))
+        room = 2 * np.abs(says) @ (run.output_rounding + 1e-6 * np.abs(run.outputs)).max((1, 2))
     else:
         room = unsure.sum()
     winners = _winners(run, says, float(room))
@@ -127,7 +126,7 @@ def _all_one_way(run: Run) -> Iterator[Floats]:
 
 
 def _median_fault(run: Run, says: Floats, room: float) -> Fault | None:
-    near = 2 * np.maximum(rounding(run.final), rounding(run.outputs).max(axis=0))
+    near = 2 * np.maximum(rounding(run.final), run.output_rounding.max(axis=0))
     near += 1e-6 * np.abs(run.outputs).max(axis=0)
     half = np.maximum(says, 0).sum() / 2 + room
     below = np.maximum(says, 0) @ (run.outputs < run.final - near)
