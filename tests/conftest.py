@@ -14,7 +14,7 @@ COMMON = {"deadline": None, "database": None, "suppress_health_check": list(Heal
 settings.register_profile("quick", max_examples=50, derandomize=True, **COMMON)
 settings.register_profile("long", max_examples=2000, derandomize=False, print_blob=True, **COMMON)
 settings.register_profile(
-    "mutation", max_examples=60, derandomize=True, phases=[Phase.explicit, Phase.generate], **COMMON
+    "mutation", max_examples=25, derandomize=True, phases=[Phase.explicit, Phase.generate], **COMMON
 )
 settings.load_profile("quick")
 

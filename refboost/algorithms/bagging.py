@@ -74,6 +74,7 @@ def forest_classifier(
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    min_weight_fraction_leaf: float = 0.0,
     max_samples: int | float | None = None,
     bootstrap: bool = True,
     sample_weight: Any = None,
@@ -84,7 +85,14 @@ def forest_classifier(
 
     Spec: FOREST-BAGGING
     """
-    learner = trees(criterion, max_depth, min_samples_split, min_samples_leaf, max_features)
+    learner = trees(
+        criterion,
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        max_features,
+        min_weight_fraction_leaf,
+    )
     return _run(
         "forest_classifier", X, y, n_estimators, learner, max_samples, None, bootstrap, False,
         n_jobs, sample_weight, seed, progress,
@@ -101,6 +109,7 @@ def forest_regressor(
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    min_weight_fraction_leaf: float = 0.0,
     max_samples: int | float | None = None,
     bootstrap: bool = True,
     sample_weight: Any = None,
@@ -111,7 +120,9 @@ def forest_regressor(
 
     Spec: FOREST-BAGGING
     """
-    learner = regression_trees(max_depth, min_samples_split, min_samples_leaf, max_features)
+    learner = regression_trees(
+        max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
+    )
     return _run(
         "forest_regressor", X, y, n_estimators, learner, max_samples, None, bootstrap, False,
         n_jobs, sample_weight, seed, progress,

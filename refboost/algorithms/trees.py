@@ -21,11 +21,19 @@ def tree_classifier(
     *,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    min_weight_fraction_leaf: float = 0.0,
     sample_weight: Any = None,
     seed: int = 0,
 ) -> TreeModel:
     """One CART tree under "gini", "entropy" or "error". The seed matters only with max_features."""
-    learner = trees(criterion, max_depth, min_samples_split, min_samples_leaf, max_features)
+    learner = trees(
+        criterion,
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        max_features,
+        min_weight_fraction_leaf,
+    )
     return _run("tree_classifier", learner, dataset(X, y, sample_weight, classify=True), seed)
 
 
@@ -37,11 +45,14 @@ def tree_regressor(
     *,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    min_weight_fraction_leaf: float = 0.0,
     sample_weight: Any = None,
     seed: int = 0,
 ) -> TreeModel:
     """One CART tree under squared error."""
-    learner = regression_trees(max_depth, min_samples_split, min_samples_leaf, max_features)
+    learner = regression_trees(
+        max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
+    )
     return _run("tree_regressor", learner, dataset(X, y, sample_weight, classify=False), seed)
 
 

@@ -83,6 +83,7 @@ class Trace(Struct):
     max_depth: Count | None = None
     min_samples_split: Count | None = None
     min_samples_leaf: Count | None = None
+    min_weight_fraction_leaf: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
 
 
 def trace_schema() -> dict[str, Any]:

@@ -74,7 +74,8 @@ def _run(
     return Run(
         trace, X, y, classes, _starting_weights(trace), outputs, final,
         rounding(outputs) if outputs.dtype.kind == "f" else np.zeros(0),
-        recorded([each.alpha for each in rounds]), recorded([each.error for each in rounds]), weights,
+        recorded([each.alpha for each in rounds]), recorded([each.error for each in rounds]),
+        weights,
     )  # fmt: skip
 
 

@@ -89,7 +89,7 @@ def _bagged(
 
 def _limits(tree: Any, n_rows: int) -> dict[str, Any]:
     """The settings of a plain CART tree. Empty for any other learner."""
-    options = "max_leaf_nodes", "ccp_alpha", "min_impurity_decrease", "min_weight_fraction_leaf"
+    options = "max_leaf_nodes", "ccp_alpha", "min_impurity_decrease"
     if not hasattr(tree, "tree_") or tree.splitter != "best" or tree.criterion not in CRITERIA:
         return {}
     if any(getattr(tree, name) for name in options) or tree.monotonic_cst is not None:
@@ -98,6 +98,7 @@ def _limits(tree: Any, n_rows: int) -> dict[str, Any]:
     return {
         "criterion": CRITERIA[tree.criterion],
         "max_depth": tree.max_depth,
+        "min_weight_fraction_leaf": tree.min_weight_fraction_leaf,
         "max_features": tree.max_features_,
         **{
             name: int(np.ceil(v * n_rows)) if isinstance(v, float) else v

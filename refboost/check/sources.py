@@ -40,7 +40,7 @@ def trace_of(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> dict[s
     head["task"] = "regression" if names is None else "classification"
     if (settings := model.settings) and not settings.resampled:
         fields = "criterion", "max_depth", "min_samples_split", "min_samples_leaf", "max_features"
-        head |= {field: getattr(settings, field) for field in fields}
+        head |= {field: getattr(settings, field) for field in (*fields, "min_weight_fraction_leaf")}
     if isinstance(model, TreeModel):
         nodes = _nodes(model.tree, labels, None)
         return Recorder("tree", data.X, labels(data.y), nodes=nodes, **head).finish(final)

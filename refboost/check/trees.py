@@ -132,6 +132,9 @@ def _scored(run: Run, tree: Grown, rows: Array, reading: Reading) -> tuple[Float
         columns = sorted_columns(run.X[np.ix_(rows, some)])
         costs = sum(impurity(reading.criterion, side) for side in side_sums(columns, terms))
         allowed = np.where(columns.is_cut & roomy, costs, np.inf)
+        if share := run.trace.min_weight_fraction_leaf:
+            lighter = np.minimum(*side_sums(columns, tree.weights[None, rows]))[0]
+            allowed[lighter < (share + TOLERANCE) * tree.weights.sum()] = np.inf
         np.minimum.at(least, some[columns.feature], allowed.min(axis=1, initial=np.inf))
     unit = float(terms[2].sum()) if run.classes is None else 1.0
     return terms, least, TOLERANCE * unit + 1e-15

@@ -22,7 +22,7 @@ ALGORITHMS = (
     "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree_classifier", "tree_regressor",
     "bagging_classifier", "bagging_regressor", "forest_classifier", "forest_regressor",
 )  # fmt: skip
-TREE_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf")
+TREE_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf")
 
 
 def count_share_or_name(text: str) -> int | float | str:
@@ -53,6 +53,7 @@ def count_share_or_name(text: str) -> int | float | str:
 @click.option("--max-depth", type=int, help="For boosting, this gives trees in place of stumps.")
 @click.option("--min-samples-split", type=int)
 @click.option("--min-samples-leaf", type=int)
+@click.option("--min-weight-fraction-leaf", type=float)
 @click.option("--max-features", type=count_share_or_name, metavar="COUNT|SHARE|NAME")
 @click.option("--max-samples", type=count_share_or_name, metavar="COUNT|SHARE")
 @click.option("--bootstrap/--no-bootstrap", default=None)

@@ -102,7 +102,7 @@ def listing(classes: Array) -> str:
 def _narrowed(labels: list[Any]) -> Array:
     """The labels in numpy's own type for them, if that changes none."""
     as_given = np.fromiter(labels, dtype=object, count=len(labels))
-    if isinstance(labels[0], str | Real | np.bool_):
+    if isinstance(labels[0], str | bytes | Real | np.bool_):
         narrow = np.array(labels)
         if narrow.tolist() == labels and type(labels[0]).__module__ in ("builtins", "numpy"):
             return narrow

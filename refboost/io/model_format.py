@@ -123,6 +123,7 @@ class Settings(Strict):
     min_samples_split: Positive
     min_samples_leaf: Positive
     max_features: FeatureCount | None
+    min_weight_fraction_leaf: Annotated[float, Meta(ge=0, le=0.5)]
     resampled: bool
 
 

@@ -11,6 +11,7 @@ class Settings:
     min_samples_split: int = 2
     min_samples_leaf: int = 1
     max_features: int | None = None  # drawn at each node
+    min_weight_fraction_leaf: float = 0.0
     resampled: bool = False
 
 

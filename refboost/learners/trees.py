@@ -8,7 +8,14 @@ from typing import TypeAlias
 import numpy as np
 
 from refboost._base import Array, Floats
-from refboost.arguments import count_or_share, one_of, relative_weights, valid_seed, whole_number
+from refboost.arguments import (
+    count_or_share,
+    one_of,
+    real_number,
+    relative_weights,
+    valid_seed,
+    whole_number,
+)
 from refboost.learners.kernels.jit import CRITERIA, SQUARED_ERROR
 from refboost.learners.kernels.tree import Nodes, Problem, Scratch, grow
 from refboost.learners.protocol import Fit, training_set
@@ -16,6 +23,7 @@ from refboost.learners.settings import Settings
 from refboost.learners.sorting import midpoint, sort_column
 from refboost.learners.tree import Tree
 from refboost.limits import MAX_FEATURES, MAX_ROWS
+from refboost.ties import tie_band
 
 MaxFeatures: TypeAlias = int | float | str | None
 
@@ -33,12 +41,14 @@ class TreeLearner:
     min_samples_split: int = 2
     min_samples_leaf: int = 1
     max_features: MaxFeatures = None
+    min_weight_fraction_leaf: float = 0.0
 
     def __post_init__(self) -> None:
         if self.max_depth is not None:
             whole_number("max_depth", self.max_depth, 1)
         whole_number("min_samples_split", self.min_samples_split, 2)
         whole_number("min_samples_leaf", self.min_samples_leaf, 1)
+        real_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         features_to_draw(self.max_features, MAX_FEATURES)
 
     def __call__(self, X: Floats, y: Array) -> Fit:
@@ -59,12 +69,15 @@ class TreeLearner:
             int(min(self.max_depth or MAX_ROWS, MAX_ROWS)),
             int(min(self.min_samples_split, MAX_ROWS + 1)),
             int(min(self.min_samples_leaf, MAX_ROWS)),
+            0.0,
             features_to_draw(self.max_features, len(columns)),
         )
 
         def fit(weights: Floats, seed: int) -> Tree:
             weights = relative_weights("weights", weights, len(y))
-            problem = unweighted._replace(weights=weights / _power_of_two_above(weights.max()))
+            weights = weights / _power_of_two_above(weights.max())
+            least = (self.min_weight_fraction_leaf - tie_band(len(y))) * weights.sum()
+            problem = unweighted._replace(weights=weights, min_weight_leaf=float(least))
             return _tree_of(
                 _grow(problem, 0 if labels is None else len(labels), valid_seed(seed)),
                 columns,
@@ -80,6 +93,7 @@ class TreeLearner:
             min_samples_split=int(self.min_samples_split),
             min_samples_leaf=int(self.min_samples_leaf),
             max_features=features_to_draw(self.max_features, n_features) or None,
+            min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
         )
 
 
@@ -89,14 +103,23 @@ def trees(
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
     max_features: MaxFeatures = None,
+    min_weight_fraction_leaf: float = 0.0,
 ) -> TreeLearner:
     """The weak learner that grows a classification tree under "gini", "entropy" or "error".
 
     `max_features` draws that many features at each node: a count, a share, "sqrt", "log2" or
-    "third". The `min_samples_*` limits count distinct rows, whatever their weights.
+    "third". The `min_samples_*` limits count distinct rows, whatever their weights, and
+    `min_weight_fraction_leaf` is a share of the whole weight.
     """
     criterion = one_of("criterion", criterion, CRITERIA)
-    return TreeLearner(criterion, max_depth, min_samples_split, min_samples_leaf, max_features)
+    return TreeLearner(
+        criterion,
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        max_features,
+        min_weight_fraction_leaf,
+    )
 
 
 def regression_trees(
@@ -104,10 +127,16 @@ def regression_trees(
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
     max_features: MaxFeatures = None,
+    min_weight_fraction_leaf: float = 0.0,
 ) -> TreeLearner:
     """The weak learner that grows a regression tree under squared error. See `trees`."""
     return TreeLearner(
-        "squared_error", max_depth, min_samples_split, min_samples_leaf, max_features
+        "squared_error",
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        max_features,
+        min_weight_fraction_leaf,
     )
 
 

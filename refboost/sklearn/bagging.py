@@ -92,7 +92,8 @@ class RandomForestClassifier(Classifier, _Bagged):
 
     def __init__(
         self, n_estimators: int = 100, *, criterion: str = "gini", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1, max_features: Any = "sqrt",
+        min_samples_split: float = 2, min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0, max_features: Any = "sqrt",
         bootstrap: bool = True, oob_score: Any = False, n_jobs: int | None = None,
         random_state: Any = None, verbose: int = 0, class_weight: Any = None,
         max_samples: Any = None,
@@ -102,6 +103,7 @@ class RandomForestClassifier(Classifier, _Bagged):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.bootstrap = bootstrap
         self.oob_score = oob_score
@@ -125,6 +127,7 @@ class RandomForestRegressor(Regressor, _Bagged):
     def __init__(
         self, n_estimators: int = 100, *, criterion: str = "squared_error",
         max_depth: int | None = None, min_samples_split: float = 2, min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: Any = 1.0, bootstrap: bool = True, oob_score: Any = False,
         n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
         max_samples: Any = None,
@@ -134,6 +137,7 @@ class RandomForestRegressor(Regressor, _Bagged):
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.bootstrap = bootstrap
         self.oob_score = oob_score

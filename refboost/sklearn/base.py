@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import assert_all_finite, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -38,6 +38,7 @@ class Wrapper(BaseEstimator):
             )
         X, y = self._table(X, reset=True), column_or_1d(y, warn=True)
         if is_classifier(self):
+            assert_all_finite(y, input_name="y")
             check_classification_targets(y)
             self.classes_ = np.unique(y)
             self.n_classes_ = len(self.classes_)

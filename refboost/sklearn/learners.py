@@ -18,7 +18,13 @@ from refboost.learners.stumps import constant, stumps
 from refboost.learners.trees import regression_trees, trees
 
 _CRITERIA = {"log_loss": "entropy"}
-_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_features")
+_LIMITS = (
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "max_features",
+    "min_weight_fraction_leaf",
+)
 
 
 @dataclass(frozen=True)
@@ -137,5 +143,5 @@ def learner_of(estimator: Any, y: Array, sample_weight: Floats | None) -> Learne
     keywords = tree_keywords(estimator, len(y))
     if not is_classifier(estimator):
         return regression_trees(**keywords)
-    is_stump = [keywords[name] for name in _LIMITS] == [1, 2, 1, None]
+    is_stump = [keywords[name] for name in _LIMITS] == [1, 2, 1, None, 0]
     return stumps(keywords["criterion"]) if is_stump else trees(**keywords)

@@ -42,13 +42,15 @@ class DecisionTreeClassifier(Classifier, _Tree):
 
     def __init__(
         self, *, criterion: str = "gini", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1, max_features: Any = None,
+        min_samples_split: float = 2, min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0, max_features: Any = None,
         random_state: Any = None, class_weight: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.random_state = random_state
         self.class_weight = class_weight
@@ -59,12 +61,14 @@ class DecisionTreeRegressor(Regressor, _Tree):
 
     def __init__(
         self, *, criterion: str = "squared_error", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1, max_features: Any = None,
+        min_samples_split: float = 2, min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0, max_features: Any = None,
         random_state: Any = None,
     ) -> None:  # fmt: skip
         self.criterion = criterion
         self.max_depth = max_depth
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.random_state = random_state

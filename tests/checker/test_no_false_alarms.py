@@ -94,7 +94,7 @@ def test_any_other_model_of_ours(labelled, numeric, drawn, leaf):
         (ensemble.BaggingClassifier(max_samples=0.5, max_features=2, bootstrap=False), 3),
         (ensemble.BaggingRegressor(linear_model.Ridge()), None),
         (tree.DecisionTreeClassifier(min_samples_split=0.1), 3),
-        (tree.DecisionTreeRegressor(max_depth=4), None),
+        (tree.DecisionTreeRegressor(max_depth=4, min_weight_fraction_leaf=0.1), None),
     ],
 )
 @pytest.mark.parametrize("weighted", [False, True])

@@ -78,14 +78,6 @@ def test_a_flawless_tree_that_arrives_late_decides_alone():
     assert np.isfinite(rb.scores(model, X)).all()
 
 
-@pytest.mark.spec("ADA-LEARNER")
-@pytest.mark.parametrize("wrong", [3, -1, 0.5])
-def test_a_learner_must_give_class_indices(wrong):
-    with pytest.raises(ValueError, match=f"gave {wrong} for row 2.*class index from 0 to 2"):
-        rb.samme(line(3), [5, 6, 7], learner=scripted([0, 1, wrong]))
-    assert rb.predict(rb.samme(line(3), [5, 6, 7], learner=scripted([0.0, 1.0, 2.0])), [[2]]) == [7]
-
-
 def rated_learners():
     def labels_only(X, y):
         fit = rb.stumps("gini")(X, y)

@@ -12,7 +12,7 @@ from refboost.ties import first_heaviest, tie_band
 
 @pytest.mark.spec("RNG-WORD")
 def test_the_generator_is_splitmix64():
-    """The first outputs for seed 0, as published with Vigna's reference implementation."""
+    """The first outputs for seed 0, which other implementations of SplitMix64 give too."""
     published = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
     assert draws.words(0, 3).tolist() == [exact.word(0, i) for i in range(3)] == published
 

@@ -322,8 +322,19 @@ def test_nodes_of_many_rows_and_of_sparse_ranks(criterion, n_absent):
     assert_is_grown_from_the_spec(learner(X, data.y)(data.weights, 0), data, criterion)
 
 
+@pytest.mark.spec("TREE-STOP")
+@pytest.mark.parametrize("y", [[1, 0, 0, 0, 0], [0, 0, 0, 0, 1]])
+@pytest.mark.parametrize("learner", [rb.trees, rb.regression_trees])
+def test_a_leaf_has_at_least_its_share_of_the_whole_weight(learner, y):
+    def lightest(share):
+        fit = learner(min_weight_fraction_leaf=share)(line(5), np.array(y))
+        return fit(np.array([0.1, 0.2, 0.4, 0.2, 0.1]) * 7, 0).weight.min()
+
+    assert [*map(lightest, (0, 0.1, 0.1 + 1e-11, 0.3, 0.5))] == approx([0.1, 0.1, 0.3, 0.3, 1])
+
+
 @pytest.mark.spec("TREE-UNITS")
-@given(regressed(), st.sampled_from([2.0**-1060, 2.0**-30, 3, 1e200]), st.sampled_from([0, 1e12]))
+@given(regressed(), st.sampled_from([2.0**-1060, 2.0**-30, 3, 2.0**900]), st.sampled_from([0, 1e12]))
 def test_units_and_offset_change_no_split(data, unit, offset):
     plain, moved = (
         rb.regression_trees()(data.X, y)(data.weights, 0)
@@ -412,6 +423,7 @@ def test_importances_weigh_each_members_shares_by_its_say():
         (lambda: rb.trees(max_depth=0), "max_depth is 0"),
         (lambda: rb.trees(min_samples_split=1), "min_samples_split is 1"),
         (lambda: rb.trees(min_samples_leaf=0), "min_samples_leaf is 0"),
+        (lambda: rb.trees(min_weight_fraction_leaf=0.6), "min_weight_fraction_leaf is 0.6"),
         (lambda: rb.trees(max_features="all"), "max_features is 'all'"),
         (lambda: rb.trees(max_features=2)(line(2), [0, 1]), "max_features is 2"),
         (lambda: rb.trees()(line(2), [0.5, 1]), "learner is a classifier"),

@@ -32,6 +32,7 @@ class Problem(NamedTuple):
     max_depth: int
     min_samples_split: int
     min_samples_leaf: int
+    min_weight_leaf: float  # below 0 for no limit
     n_drawn: int  # the features to draw at a node, or 0 to take all in order
 
 
@@ -212,22 +213,29 @@ def score_by_classes(
 
 @subroutine
 def score_cuts(
-    p: Problem, n: int, n_groups: int, n_labels: int, scores: Floats, s: Scratch
+    p: Problem, rows: Array, n_groups: int, n_labels: int, scores: Floats, s: Scratch
 ) -> float:
     """Score the cut behind each group but the last, and give the best score."""
+    n = len(rows)
     if p.criterion == SQUARED_ERROR or (p.criterion == GINI and n_labels == 2):
         score_by_means(n, n_groups, scores, s)
     else:
         score_by_classes(n, n_groups, n_labels, p.criterion, scores, s)
-    if p.min_samples_leaf > 1:
+    if p.min_samples_leaf > 1 or p.min_weight_leaf > 0:
+        sums, total = s.sums, 0.0
         for g in range(n_groups):
-            s.offset[g] = 0
+            sums[g, 0] = sums[g, 1] = 0.0
         for i in range(n):
-            s.offset[s.group[i]] += 1
-        on_left = 0
+            sums[s.group[i], 0] += 1
+            sums[s.group[i], 1] += p.weights[rows[i]]
+            total += p.weights[rows[i]]
+        count = weight = 0.0
         for g in range(n_groups - 1):
-            on_left += s.offset[g]
-            if on_left < p.min_samples_leaf or n - on_left < p.min_samples_leaf:
+            count, weight = count + sums[g, 0], weight + sums[g, 1]
+            if (
+                min(count, n - count) < p.min_samples_leaf
+                or min(weight, total - weight) < p.min_weight_leaf
+            ):
                 scores[g] = -math.inf
     best = -math.inf
     for g in range(n_groups - 1):
@@ -266,7 +274,7 @@ def best_split(
             if missing_left:  # make the missing values the first group
                 for i in range(n):
                     s.group[i] = s.group[i] + 1 if s.group[i] + 1 < n_groups else 0
-            score = score_cuts(p, n, n_groups, n_labels, s.scores[missing_left], s)
+            score = score_cuts(p, rows, n_groups, n_labels, s.scores[missing_left], s)
             best = score if score > best else best
         if best > top:
             overtaken = chosen < best - band <= top
