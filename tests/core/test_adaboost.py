@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
-from strategies import Data, boosted, classified, criteria, line, rates, scripted
+from strategies import Data, boosted, classified, criteria, line, noisy, rates, scripted
 
 import refboost as rb
 from refboost import datasets, exact
@@ -76,6 +76,29 @@ def test_the_weights_follow_the_closed_form(data, rate):
         closed = data.weights * np.exp(-(2 * data.y - 1) * f)
         assert step.next_weights == approx(closed / closed.sum(), rel=1e-9)
         assert step.alpha == approx(rate * rb.alpha(step.error))
+
+
+@pytest.mark.spec("ADA-LOOP")
+def test_the_loop_is_the_six_functions_to_the_bit():
+    X, labels = noisy(30)
+    y = 2 * labels - 1
+    fit, weights = rb.stumps()(X, y), rb.init_weights(30)
+    for each in rb.adaboost(X, y, 15).rounds:
+        stump = fit(weights, 0)
+        error = rb.weighted_error(weights, stump(X) != y)
+        assert (each.hypothesis, each.error, each.alpha) == (stump, error, rb.alpha(error))
+        weights = rb.update_weights(weights, each.alpha, y * stump(X))
+
+
+@pytest.mark.spec("ADA-CLOSED-FORM", "ADA-UNDERFLOW")
+@pytest.mark.parametrize("lightest", [1e-279, 1e-300])
+def test_weights_that_are_carried_as_logarithms_follow_the_closed_form(lightest):
+    X, y = noisy(30)
+    X, y, start = np.vstack([X, X]), np.tile(y, 2), np.repeat([1, lightest], 30)
+    model = rb.real_adaboost(X, y, 70, sample_weight=start)
+    *_, last = rb.history(model, X, y)
+    closed = np.exp(-(2 * y - 1) * rb.scores(model, X))[:30]
+    assert (last.number, last.next_weights[:30]) == (70, approx(closed / closed.sum(), rel=1e-9))
 
 
 @pytest.mark.spec("ADA-BOUND")
@@ -165,9 +188,10 @@ def test_flipping_the_learner_changes_only_the_sign_of_alpha(data, rate):
 
 
 @pytest.mark.spec("ADA-NEGATIVE")
-def test_an_error_that_rounds_to_one_keeps_its_finite_alpha():
-    model = rb.adaboost(line(2), [-1, 1], 1, scripted([1, 1]), sample_weight=[1, 1e-30])
-    assert alphas_of(model) == approx([math.log(1e-30) / 2])
+@pytest.mark.parametrize("correct", [1e-30, 1e-15])
+def test_an_error_near_one_keeps_its_finite_alpha(correct):
+    model = rb.adaboost(line(2), [-1, 1], 1, scripted([1, 1]), sample_weight=[1, correct])
+    assert alphas_of(model) == approx([math.log(correct) / 2])
 
 
 @pytest.mark.spec("ADA-NO-EDGE")

@@ -193,6 +193,13 @@ def test_half_of_the_weight_is_reached_within_the_band():
     assert rb.weighted_median([["10"], ["9"], ["8"]]).tolist() == [9]
 
 
+@pytest.mark.spec("ADA-UPDATE")
+@given(sizes.flatmap(lambda n: vectors(st.integers(1, 99), n)))
+def test_a_say_of_zero_changes_no_bit(counts):
+    weights = np.append(counts, 1024 - counts.sum()) / 1024
+    assert np.array_equal(rb.update_weights(weights, 0, np.ones(len(weights))), weights)
+
+
 def test_no_argument_is_changed_and_lists_will_do():
     weights, margins = np.array([1.0, 3.0]), np.array([1.0, -1.0])
     for array in (weights, margins):
@@ -232,7 +239,11 @@ def test_no_argument_is_changed_and_lists_will_do():
         (lambda: rb.vote([[1], [1, 2]]), "predictions is not a table"),
         (lambda: rb.vote([[1.0, math.nan]]), "predictions is nan for member 0, row 1"),
         (lambda: rb.vote([[1], [2]], [1]), "weights has shape"),
-        (lambda: rb.vote([[1]], [math.nan]), "weights is nan"),
+        (lambda: rb.vote([[1]], [math.nan]), "weights is nan in row 0. Pass a number for each"),
+        (lambda: rb.vote([[0, 2]], classes=[0, 1]), "predictions holds 2"),
+        (lambda: rb.vote([[0, -1]], classes=[0, 1]), "predictions holds -1"),
+        (lambda: rb.vote([[0.5]], classes=[0, 1]), "predictions holds 0.5"),
+        (lambda: rb.vote([[1]], classes=[]), "classes is"),
         (lambda: rb.vote([[1], [3]], classes=[1, 2]), "predictions holds 3"),
         (lambda: rb.vote([[1]], classes=[1, 1]), "classes is"),
         (lambda: rb.weighted_median([[1], [2]], [1, -1]), "weights is -1"),

@@ -193,6 +193,8 @@ def test_r2_stops_at_one_half_and_at_a_flawless_learner():
     stopped = rb.adaboost_r2(line(4), y, 5, scripted(close, close))
     assert (len(stopped.rounds), stopped.stop) == (1, "no_edge")
     assert rb.adaboost_r2(line(4), y, 5, scripted(close, [9, 9, 9, 9])).stop == "no_edge"
+    barely = rb.adaboost_r2(line(4), y, 1, scripted([1, 1.99, 2, 3]))
+    assert barely.rounds[0].error == approx(0.4975)
     perfect = rb.adaboost_r2(line(4), y, 5, scripted(close, y))
     assert (perfect.stop, rb.predict(perfect, line(4)).tolist()) == ("perfect", y)
 

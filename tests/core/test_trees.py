@@ -135,20 +135,6 @@ def test_under_extreme_weights_the_stump_is_within_the_band(data, criterion, dra
 
 
 @pytest.mark.spec("SPLIT-TIES")
-@pytest.mark.parametrize(
-    "learner", [rb.stumps(), rb.stumps("gini"), rb.trees("error", 1), rb.trees("gini", 1)]
-)
-@pytest.mark.parametrize("scale", [1, 1000])
-def test_the_band_is_a_share_of_the_weight(learner, scale):
-    """Only feature 0 misses row 2, which costs its weight under error and twice that under Gini."""
-    X, y = np.array([[0, 0], [1, 1], [0, 1], [1, 1]]), np.array([0, 1, 1, 1])
-    per_weight = 2 if learner.criterion == "gini" else 1
-    for gap, feature in ((0.8e-12, 0), (1.2e-12, 1)):
-        weights = scale * np.array([0.5, 0.25, gap / per_weight, 0.25])
-        assert np.ravel(learner(X, y)(weights, 0).feature)[0] == feature
-
-
-@pytest.mark.spec("SPLIT-TIES")
 @pytest.mark.parametrize("learner", [rb.stumps(), rb.trees("error", 1)])
 def test_a_tie_is_measured_from_the_best_and_not_along_a_chain(learner):
     X = np.array([[0, 0, 0], [1, 1, 1], [0, 0, 1], [0, 1, 1]])
@@ -334,7 +320,9 @@ def test_a_leaf_has_at_least_its_share_of_the_whole_weight(learner, y):
 
 
 @pytest.mark.spec("TREE-UNITS")
-@given(regressed(), st.sampled_from([2.0**-1060, 2.0**-30, 3, 2.0**900]), st.sampled_from([0, 1e12]))
+@given(
+    regressed(), st.sampled_from([2.0**-1060, 2.0**-30, 3, 2.0**900]), st.sampled_from([0, 1e12])
+)
 def test_units_and_offset_change_no_split(data, unit, offset):
     plain, moved = (
         rb.regression_trees()(data.X, y)(data.weights, 0)

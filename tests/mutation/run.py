@@ -5,7 +5,7 @@ python tests/mutation/run.py FOLDER [GROUP]...
 It prints each survivor that equivalent.toml does not explain, and fails if a group misses its goal.
 """
 
-import difflib
+import ast
 import json
 import os
 import re
@@ -27,13 +27,13 @@ GROUPS = {
     "learners": (
         "learners/protocol learners/sorting learners/stump_search learners/stumps learners/tree "
         "learners/trees",
-        "trees learners",
+        "trees search learners",
         0.95,
     ),
-    "wrappers": ("learners/confidence learners/resampling", "family learners", 0.95),
+    "wrappers": ("learners/confidence learners/resampling", "family search learners", 0.95),
     "kernels": (
         "learners/kernels/stump learners/kernels/tree learners/kernels/descend",
-        "trees",
+        "trees search",
         0.95,
     ),
     "oracle": (
@@ -67,46 +67,55 @@ def prepare(folder, files, tests):
     (folder / "pyproject.toml").write_text("\n".join([project, "[tool.mutmut]", *lines]))
 
 
-def change(source, name):
-    """The function's name, and the lines that the mutant takes out and puts in."""
-    function, _ = name.rsplit(".", 1)[1].rsplit("_", 1)
+def survivors_in(path):
+    """The number of mutants, of those that timed out, and each survivor's function and lines."""
+    codes = json.loads(path.with_suffix(".py.meta").read_text())["exit_code_by_key"]
+    nodes = {n.name: n for n in ast.walk(ast.parse(path.read_text())) if hasattr(n, "returns")}
 
-    def body(full_name):
-        found = re.search(
-            rf"^( *)def {full_name}\(.*?(?=^\1(def |@|mutants_)|^\S.* = |\Z)", source, re.M | re.S
-        )
-        return [
-            line.strip() for line in found[0].replace(full_name, "").splitlines() if line.strip()
-        ]
+    def lines(name):
+        return [line.strip() for line in ast.unparse(nodes[name]).replace(name, "").splitlines()]
 
-    lines = difflib.ndiff(body(f"{function}_orig"), body(name.rsplit(".", 1)[1]))
-    short = function.removeprefix("x").removesuffix("__mutmut")[1:].replace("ǁ", ".")
-    return short, [line for line in lines if line[0] in "+-"]
+    found = []
+    for key, code in codes.items():
+        if code in (0, None, 5, 33):  # it passed, was not run, or no test reaches it
+            name = key.rsplit(".", 1)[1]
+            function = name.rsplit("__mutmut_", 1)[0]
+            pairs = zip(lines(f"{function}__mutmut_orig"), lines(name), strict=False)
+            old, new = next(pair for pair in pairs if pair[0] != pair[1])
+            found.append((function[2:].replace("ǁ", "."), old, new))
+    return len(codes), sum(code in (24, -24, 36, 152, 255) for code in codes.values()), found
+
+
+def is_equivalent(function, old, new):
+    """Each entry of equivalent.toml lists edits, as pairs of the old text and the new."""
+    entries = tomllib.loads((ROOT / "tests/mutation/equivalent.toml").read_text())["equivalent"]
+    return any(
+        old[:place] + after + old[place + len(before) :] == new
+        for entry in entries
+        if function in entry.get("in", [function])
+        for before, after in entry["edits"]
+        for place in range(len(old))
+        if old.startswith(before, place)
+    )
 
 
 def report(group, folder, files, goal):
-    reasons = tomllib.loads((ROOT / "tests/mutation/equivalent.toml").read_text())["equivalent"]
-    killed, equivalent, survivors = 0, 0, []
+    total = slow = equivalent = alive = 0
     for file in files.split():
-        path = folder / f"mutants/refboost/{file}.py"
-        codes = json.loads(path.with_suffix(".py.meta").read_text())["exit_code_by_key"]
-        for name, code in codes.items():
-            if code not in (0, None, 5, 33):  # passed, not run, or no test reaches it
-                killed += 1
-                continue
-            function, lines = change(path.read_text(), name)
-            added = [line[2:] for line in lines if line[0] == "+"] or lines
-            if any(
-                function in each["in"] and any(new in added for new in each["mutants"])
-                for each in reasons
-            ):
+        count, timeouts, survivors = survivors_in(folder / f"mutants/refboost/{file}.py")
+        total, slow = total + count, slow + timeouts
+        for function, old, new in survivors:
+            if is_equivalent(function, old, new):
                 equivalent += 1
             else:
-                survivors.append("\n    ".join([f"{file}: {function}", *lines]))
-    share = killed / (killed + len(survivors))
-    print(*survivors, sep="\n")
-    print(f"{group}: {killed} killed, {equivalent} equivalent, {len(survivors)} alive: {share:.1%}")
-    return share >= goal
+                alive += 1
+                print(f"{file}: {function}\n  - {old}\n  + {new}")
+    killed = total - equivalent - alive
+    print(
+        f"{group}: {total} mutants, {killed} killed ({slow} by time), {equivalent} equivalent, "
+        f"{alive} alive: {killed / (killed + alive):.1%}"
+    )
+    return killed / (killed + alive) >= goal
 
 
 def main(folder, *groups):
@@ -114,6 +123,10 @@ def main(folder, *groups):
     for group in groups or GROUPS:
         files, tests, goal = GROUPS[group]
         prepare(work := Path(folder).resolve() / group, files, tests)
+        for results_file in work.glob("mutants/**/*.py.meta"):  # try the survivors again
+            results_file.write_text(
+                re.sub(r'(__mutmut_\d+": )0\b(?!\.)', r"\1null", results_file.read_text())
+            )
         env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         env["PYTEST_PLUGINS"] = "_hypothesis_pytestplugin"
         with (work / "log").open("w") as log:

@@ -1,0 +1,207 @@
+"""Chapter 2: the edges of the tie band, and that the fast paths are really taken."""
+
+import math
+import os
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import pytest
+from strategies import Data, line, noisy
+from test_trees import search
+
+import refboost as rb
+from refboost.learners import confidence, stump_search
+from refboost.learners.kernels.jit import CRITERIA
+from refboost.learners.protocol import by_columns, labels_of
+from refboost.learners.sorting import sort_column
+from refboost.learners.trees import features_to_draw
+
+SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
+
+
+def fitters(criterion):
+    """The plain sweep, the block search and the tree, each as a function of the data."""
+
+    def tree(data):
+        return rb.trees(criterion, 1)(data.X, data.y)(data.weights, 0)
+
+    return [lambda data, b=b: search(data, criterion, use_blocks=b) for b in (False, True)] + [tree]
+
+
+def root(fitted, field):
+    return np.ravel(getattr(fitted, field))[0]
+
+
+@pytest.mark.spec("SPLIT-TIES", "STUMP-BLOCKS")
+@SCALES
+@pytest.mark.parametrize(("criterion", "per_weight"), [("error", 1), ("gini", 2)])
+def test_the_band_is_a_share_of_the_weight(criterion, per_weight, scale):
+    """Only feature 0 misses row 2, which costs its weight under error and twice that under Gini."""
+    X, y = np.array([[0, 0], [1, 1], [0, 1], [1, 1]]), np.array([0, 1, 1, 1])
+    for gap, feature in ((0.9e-12, 0), (1.1e-12, 1)):
+        data = Data(X, y, scale * np.array([0.5, 0.25, gap / per_weight, 0.25]))
+        assert [root(fit(data), "feature") for fit in fitters(criterion)] == [feature] * 3
+
+
+@pytest.mark.spec("STUMP-ERROR")
+@SCALES
+def test_plus_one_goes_left_within_the_band(scale):
+    for gap, left in ((0.9e-12, 1), (1.1e-12, 0)):
+        data = Data(
+            line(4) // 2, np.array([0, 1, 0, 1]), scale * np.array([0.25 + gap, 0.25, 0.25, 0.25])
+        )
+        assert search(data, "error", use_blocks=False).left == left
+
+
+@pytest.mark.spec("SPLIT-MISSING")
+@SCALES
+def test_unseen_gaps_go_left_within_the_band(scale):
+    for gap, left in ((0.9e-12, True), (1.1e-12, False)):
+        data = Data(line(2), np.array([0, 1]), scale * np.array([0.5, 0.5 + gap]))
+        assert [root(fit(data), "missing_left") for fit in fitters("gini")] == [left] * 3
+
+
+@pytest.mark.spec("TREE-IMPORTANCE")
+@SCALES
+def test_a_gain_within_the_band_is_zero(scale):
+    for gap, has_gain in ((0.9e-12, False), (1.1e-12, True)):
+        data = Data(line(3), np.array([0, 0, 1]), scale * np.array([0.5, 0.5, gap]))
+        X = np.array([[0], [0], [1]])
+        assert [root(fit(data._replace(X=X)), "gain") > 0 for fit in fitters("error")] == [
+            has_gain
+        ] * 3
+
+
+@pytest.mark.spec("TREE-LEAF", "SPLIT-MISSING")
+@SCALES
+@pytest.mark.parametrize("low", [0, 1 + 2**-52])
+@pytest.mark.parametrize("light", [1e-30, 1e-6])
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_light_side_is_summed_by_itself(scale, low, light, label):
+    """On the right, one class leads by less than rounding loses from the whole weight."""
+    X, y = (
+        np.array([[low], [math.nan], [math.nextafter(low, 9)]])[[0, 1, 0, 2, 2]],
+        np.array([0, 1, 1, 0, 1]),
+    )
+    weights = np.array([0.7, 0.1, 0.1, light, light])
+    weights[3 + label] *= 1 + 1e-11
+    for fit in fitters("gini"):
+        fitted = fit(Data(X[[0, 2, 3, 4]], y[[0, 2, 3, 4]], scale * weights[[0, 2, 3, 4]]))
+        assert fitted(X[2:]).tolist() == [0, label, label]
+    same_mix = np.array([0.7, 0.1, 0.07, 0.01, light, light * (1 + (2 * label - 1) * 1e-11)])
+    gappy = Data(X[[0, 0, 1, 1, 3, 3]], np.array([0, 1] * 3), scale * same_mix)
+    for fit in fitters("gini"):
+        assert fit(gappy)(X[[0, 1, 3]]).tolist() == [0, 0, label]
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("digits", [0, 1, 9])
+def test_the_block_search_sweeps_few_rows(criterion, digits):
+    X, y = noisy(1500)
+    columns, weights = by_columns(np.round(X[:, ::-1] * 3, digits)), np.full(1500, 7.0)
+    data = stump_search.presort(columns, y.astype(np.uint8), use_blocks=True)
+    where = stump_search._promising(data.blocks, weights, CRITERIA[criterion], 1e-12, 1)[0].where
+    assert len(where) <= (1 if digits == 0 else 20)
+    assert set(where[:, 0]) == {0}
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+def test_blocks_are_even_and_end_where_a_value_ends():
+    assert set(np.diff(stump_search._block_edges(np.arange(127.0 * 5)))) == {5}
+    edges = stump_search._block_edges(np.repeat([0.0, 1, 2], [4, 1262, 4]))
+    assert np.unique(edges, return_counts=True)[1].tolist() == [1, 63, 63, 1]
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+def test_every_block_can_hold_the_best_cut():
+    for cut in (1, 2, 3, 300, 506, 507):
+        data = Data(line(508), (np.arange(508) >= cut).astype(int), np.ones(508))
+        assert search(data, "error", use_blocks=True).threshold == cut - 0.5
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+@pytest.mark.parametrize(
+    ("rows", "options", "blocks", "threads"),
+    [
+        (499, {"n_jobs": 2}, False, 1),
+        (500, {"n_jobs": 2}, True, 2),
+        (500, {"n_jobs": 9}, True, 4),
+        (500, {"n_jobs": -1}, True, 3),
+        (500, {}, True, 1),
+    ],
+)
+def test_when_blocks_and_threads_are_used(monkeypatch, rows, options, blocks, threads):
+    pools, plain = [], stump_search.ThreadPoolExecutor
+
+    class Pool(plain):
+        def map(self, *arguments):
+            pools.append(self._max_workers)
+            return super().map(*arguments)
+
+    calls, promising = [], stump_search._promising
+    monkeypatch.setattr(stump_search, "ThreadPoolExecutor", Pool)
+    monkeypatch.setattr(stump_search, "_promising", lambda *a: calls.append(a) or promising(*a))
+    monkeypatch.setattr(import_module("refboost.learners.stumps"), "CELLS_FOR_THREADS", 2000)
+    monkeypatch.setattr(os, "cpu_count", lambda: 3)
+    rb.stumps(**options)(*noisy(rows))(np.ones(rows), 0)
+    assert (bool(calls), pools) == (blocks, [threads] * 2 * (threads > 1))
+
+
+def test_values_that_differ_only_in_their_last_bits_are_sorted_stably():
+    column = 1 + np.random.RandomState(0).randint(0, 5, 500) * 2.0**-52
+    assert np.array_equal(sort_column(column)[0], np.argsort(column, kind="stable"))
+
+
+def test_outputs_have_a_row_each_and_any_labels():
+    X, y = line(3), np.array([5, 700, 700])
+    for learner in (rb.stumps(), rb.trees()):
+        outputs = learner(X.astype(int), y)([1, 1, 1], 0)([["0"], ["2"]])
+        assert (outputs.tolist(), outputs.dtype.kind) == ([5, 700], "i")
+    constant = rb.stumps()(X, np.array([4, 4, 4]))([1, 1, 1], 0)
+    assert (constant(X).tolist(), constant.leaves(X).dtype.kind) == ([4] * 3, "i")
+    assert rb.trees()(np.hstack([X, X]), y)([1, 1, 1], 0).gains(2)[1] == 0
+    assert [labels_of(lambda X, t=t: np.ones(3, t), X, 2).dtype.kind for t in "?Bfi"] == ["i"] * 4
+    with pytest.raises(ValueError, match="gave 2.0"):
+        labels_of(lambda X: np.full(3, 2.0), X, 2)
+    assert features_to_draw("third", 2) == 1
+
+
+def test_a_tree_cannot_exist_unless_its_arrays_form_one():
+    tree = rb.trees()(line(4), np.array([0, 1, 2, 3]))(np.ones(4), 0)
+    assert (tree.feature.tolist(), tree.left.tolist()) == (
+        [0, -1, 0, -1, 0, -1, -1],
+        [1, 0, 3, 0, 5, 0, 0],
+    )
+    assert tree.missing_left.dtype == np.bool_
+    for change in (
+        {"gain": tree.gain[1:]},
+        {"left": [3, 0, 1, 0, 5, 0, 0]},
+        {"left": [1, 0, 3, 0, 3, 0, 0]},
+        {"left": [1, 0, 3, 0, 7, 0, 0]},
+        {"feature": [0, -1, 0, -1, -1, -1, -1]},
+        {"feature": [0, -1, -1, 0, 0, -1, -1], "left": [1, 0, 0, 3, 5, 0, 0]},
+    ):
+        with pytest.raises(ValueError, match=r"^A tree needs"):
+            replace(tree, **{name: np.array(values) for name, values in change.items()})
+
+
+@pytest.mark.spec("REAL-OUTPUT", "INPUT-LIMITS")
+def test_a_rated_hypothesis_has_an_output_for_each_leaf_or_label(monkeypatch):
+    def rated(learner, y, n_classes=3):
+        return confidence.ConfidenceRated(learner, n_classes)(line(3), np.array(y))(
+            np.full(3, 7.0), 0
+        )
+
+    assert rated(lambda X, y: lambda w, seed: lambda X: np.zeros(3), [0, 1, 2]).outputs.shape == (
+        3,
+        3,
+    )
+    assert rated(rb.stumps(), [-1, 1, 1], 2).outputs == pytest.approx(
+        np.log([3e-6, 2e6 / 3]) / 2, rel=1e-5
+    )
+    assert isinstance(rated(rb.regression_trees(1), [-1, 1, -1], 2), confidence.Rated)
+    monkeypatch.setattr(confidence, "MAX_TABLE_CELLS", 14)
+    with pytest.raises(ValueError, match=r"^Leaves × classes: 15 .* 14\. Limit the depth\.$"):
+        rated(rb.trees(), [0, 1, 2])

@@ -1,0 +1,84 @@
+"""The spec and the guide: their clauses, links and examples."""
+
+import doctest
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import clauses
+import pytest
+from clauses import ID, ROOT, read
+
+import refboost as rb
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "spec").rglob("*.md"))]
+EACH_PAGE = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
+)
+BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.M | re.S)
+
+
+def test_every_clause_has_code_and_a_test_and_no_id_is_unknown():
+    defined = clauses.clauses()
+    assert len(defined) == len(set(defined)) > 80
+    assert set(clauses.implementations()) == set(defined)
+    assert set(clauses.markers()) == set(defined)
+    prefixes = tuple({name.split("-")[0] + "-" for name in defined})
+    for path in (*PAGES, *(ROOT / "refboost").rglob("*.py")):
+        assert {name for name in re.findall(ID, read(path)) if name.startswith(prefixes)} <= set(
+            defined
+        ), path
+
+
+def test_the_generated_links_and_schemas_are_current():
+    for path, text in clauses.generated().items():
+        parse = json.loads if path.suffix == ".json" else str
+        assert parse(read(path)) == parse(text), "Run: python tests/clauses.py"
+        assert text.count("\n### ") == text.count("\nCode: ")
+
+
+@EACH_PAGE
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", BLOCK.sub("", read(page))):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall("^#+ (.*)", read(path), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+@EACH_PAGE
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_examples(page, tmp_path, monkeypatch):
+    """A block with a title is a file for the later blocks. The others run, in order."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    names = {}
+    for language, title, code in BLOCK.findall(read(page)):
+        if title:
+            Path(title).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(code, names)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            assert runner.run(example, clear_globs=False).failed == 0
+            names = example.globs
+        elif language == "sh" and not code.startswith("python3 -m venv"):  # .ci/run runs those
+            if "node " in code and not shutil.which("node") and not os.environ.get("CI"):
+                pytest.skip("the JavaScript example needs Node")
+            subprocess.run(["bash", "-e", "-c", code], check=True)
+        else:
+            assert language in ("math", "sh")
+
+
+def test_the_reference_has_every_public_name():
+    text = read(ROOT / "spec/guide/api.md") + read(ROOT / "spec/guide/scikit-learn.md")
+    for module in (rb, rb.check, rb.plot, rb.exact, rb.sklearn):
+        assert [
+            name for name in module.__all__ if not re.search(rf"`(refboost\.)?{name}\b", text)
+        ] == []
