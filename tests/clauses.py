@@ -54,7 +54,8 @@ def generated():
     code, tests = implementations(), markers()
 
     def linked(match):
-        return f"{match[1]} \\\nCode: {', '.join(code[match[2]])} \\\nTests: {', '.join(tests[match[2]])}"
+        functions, files = ", ".join(code[match[2]]), ", ".join(tests[match[2]])
+        return f"{match[1]} \\\nCode: {functions} \\\nTests: {files}"
 
     schemas = {"model": refboost.model_schema(), "trace": trace_schema()}
     return {path: CLAUSE.sub(linked, read(path)) for path in CHAPTERS} | {

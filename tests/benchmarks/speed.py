@@ -1,9 +1,10 @@
 """Time refboost beside its peers, and print Markdown tables. The memory figures need Linux.
 
-python tests/benchmarks/speed.py [JOB | growth | startup]... [--data FOLDER] [--quick]
+python tests/benchmarks/speed.py [JOB | growth | startup | checker]... [--data FOLDER] [--quick]
 """
 
 import argparse
+import json
 import multiprocessing
 import os
 import pickle
@@ -14,6 +15,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,7 +93,8 @@ def compare(name, folder, quick):
             row(
                 name, library, threads, f"{fit:.3f}", f"{fit / mine[threads].fit:.2f}",
                 f"{predict:.3f}", f"{predict / mine[threads].predict:.1f}",
-                f"{found.error:.2f}" if share == 1 else "", f"{found.extra_memory:.1f}",
+                f"{found.error:.2f}" if share == 1 else "",
+                f"{max(found.extra_memory, 0):.1f}" if library == "refboost" else "",
             )  # fmt: skip
 
 
@@ -105,7 +108,9 @@ def growth():
             job = replace(JOBS[name], rows=rows, members=members)
             found = in_new_process("refboost", job, 1)
             label = f"{job.kind}, {job.features} features"
-            row(label, f"{rows:,}", members, f"{found.fit:.3f}", f"{found.extra_memory:.1f}")
+            row(
+                label, f"{rows:,}", members, f"{found.fit:.3f}", f"{max(found.extra_memory, 0):.1f}"
+            )
 
 
 def startup():
@@ -130,9 +135,26 @@ def startup():
         row(function, *(f"{each:.2f}" for each in times))
 
 
+def checker():
+    import refboost
+    from refboost.check import check_trace, trace_of
+
+    header("Trace of 1,000 rows × 20 features", "Check, s")
+    X, y, _, _ = data(replace(JOBS["adaboost-tall"], rows=1000))
+    for fit, target, size in [
+        (refboost.adaboost, y, 400),
+        (refboost.real_adaboost, y, 400),
+        (refboost.forest_classifier, y, 100),
+    ]:
+        trace = trace_of(fit(X, target, size), X, target)
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder) / "trace.json").write_text(json.dumps(trace))
+            row(f"{fit.__name__}, {size}", f"{best_time(partial(check_trace, path), 1e-9):.1f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*JOBS, "growth", "startup"])
+    parser.add_argument("names", nargs="*", default=[*JOBS, "growth", "startup", "checker"])
     parser.add_argument("--data", help="a folder that holds letter.csv, from the UCI repository")
     parser.add_argument(
         "--quick",
@@ -148,7 +170,7 @@ def main():
         if name == "forest-letter" and options.data is None:
             print("forest-letter is skipped: it needs --data", file=sys.stderr)
         else:
-            {"growth": growth, "startup": startup}.get(
+            {"growth": growth, "startup": startup, "checker": checker}.get(
                 name, lambda name=name: compare(name, options.data, options.quick)
             )()
 

@@ -12,7 +12,8 @@ from test_trees import search
 
 import refboost as rb
 from refboost.learners import confidence, stump_search
-from refboost.learners.kernels.jit import CRITERIA
+from refboost.learners.kernels.jit import CRITERIA, JIT_IS_ON
+from refboost.learners.kernels.tree import draw_below
 from refboost.learners.protocol import by_columns, labels_of
 from refboost.learners.sorting import sort_column
 from refboost.learners.trees import features_to_draw
@@ -205,3 +206,56 @@ def test_a_rated_hypothesis_has_an_output_for_each_leaf_or_label(monkeypatch):
     monkeypatch.setattr(confidence, "MAX_TABLE_CELLS", 14)
     with pytest.raises(ValueError, match=r"^Leaves × classes: 15 .* 14\. Limit the depth\.$"):
         rated(rb.trees(), [0, 1, 2])
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+@pytest.mark.parametrize("feature", range(9))
+def test_any_feature_can_win_the_block_search(feature):
+    X = np.random.RandomState(0).rand(127, 9)
+    data = Data(X, (X[:, feature] > 0.5).astype(int), np.ones(127))
+    assert search(data, "error", use_blocks=True).feature == feature
+
+
+@pytest.mark.spec("SPLIT-TIES")
+def test_a_better_feature_moves_the_tie_to_a_later_cut_of_an_earlier_one():
+    """Feature 0's two cuts cost 1.4 and 0.7 bands, and feature 1's costs nothing."""
+    X, y = np.array([[0, 0], [1, 0], [2, 1], [2, 0]]), np.array([0, 0, 1, 0])
+    data = Data(X, y, np.array([0.5, 0.7e-12, 0.5, 0.7e-12]))
+    found = [(root(fit(data), "feature"), root(fit(data), "threshold")) for fit in fitters("error")]
+    assert found == [(0, 1.5)] * 3
+
+
+@pytest.mark.spec("SPLIT-TIES")
+@pytest.mark.parametrize(("gap", "feature"), [(0.9, 0), (1.1, 1)])
+def test_the_band_widens_with_the_rows(gap, feature):
+    n = 9000
+    X = np.vstack([np.repeat([[0, 0], [1, 1]], n // 2, axis=0), [[0, 1]]])
+    data = Data(X, X[:, 1], np.append(np.ones(n), gap * n * n * 2.0**-52))
+    assert [root(fit(data), "feature") for fit in fitters("error")] == [feature] * 3
+
+
+@pytest.mark.spec("SPLIT-TIES", "TREE-UNITS")
+@pytest.mark.parametrize(("gap", "feature"), [(0.9e-12, 0), (1.1e-12, 1)])
+@pytest.mark.parametrize("targets", [(0, 1), (1e-300, -1e300)])
+def test_for_regression_the_band_is_a_share_of_the_squared_error(gap, feature, targets):
+    X, weights = np.array([[0, 0], [1, 1], [0, 1]]), np.array([0.5, 0.5, gap / 4])
+    tree = rb.regression_trees(1)(X, np.take(targets, X[:, 1]))(weights, 0)
+    assert tree.feature[0] == feature
+    assert 0 < tree.gain[0] < math.inf
+
+
+@pytest.mark.spec("TREE-STOP")
+def test_the_weight_of_a_leaf_counts_every_row_of_a_value():
+    tree = rb.trees(min_weight_fraction_leaf=0.5)(line(4) // 2, np.array([0, 0, 1, 1]))(
+        np.ones(4), 0
+    )
+    assert tree.weight.tolist() == [1, 0.5, 0.5]
+
+
+@pytest.mark.skipif(JIT_IS_ON, reason="once compiled, only kernels can call it")
+@pytest.mark.spec("FOREST-DRAW")
+def test_the_kernels_generator_is_the_oracles_to_the_last_bit():
+    state = np.array([7], np.uint64)
+    with np.errstate(over="ignore"):
+        drawn = [draw_below(state, 2**53) for _ in range(3)]
+    assert drawn == [rb.exact.uniform(7, i) * 2**53 for i in range(3)]
