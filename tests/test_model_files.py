@@ -147,6 +147,14 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     with pytest.raises(ValueError, match="your own learner"):
         rb.save(boosted(rb.adaboost, Data(line(2), [0, 1], None), 1, scripted([-1, 1])), path)
 
+    with pytest.raises(ValueError, match="would not load again"):
+        rb.save(
+            rb.adaboost(
+                line(2), [0, 1], 1, lambda X, y: lambda w, seed: rb.Stump(0, 0.5, -1, 1, gain=-1)
+            ),
+            path,
+        )
+
     def full_disk(descriptor):
         raise OSError("no space")
 

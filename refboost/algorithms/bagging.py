@@ -9,7 +9,7 @@ from refboost.ensembles.prediction import voters
 from refboost.ensembles.workers import fit_members
 from refboost.inputs.training import dataset
 from refboost.learners.protocol import Learner
-from refboost.learners.settings import settings_of
+from refboost.learners.settings import require_task, settings_of
 from refboost.learners.trees import MaxFeatures, regression_trees, trees
 from refboost.limits import MAX_FEATURES, MAX_MEMBERS, MAX_ROWS
 from refboost.progress import tracked
@@ -150,9 +150,10 @@ def _run(
         wanted, most = p if max_features is None else max_features, MAX_FEATURES
         size = count_or_share("max_features", wanted, p, most if bootstrap_features else p)
         sampling = replace(sampling, n_features=size)
+    settings = settings_of(learner, sampling.n_features or p)
+    require_task(settings, algorithm, classifies=data.classes is not None)
     job = (learner, data.X, data.y, data.training.weights, sampling)
     members = tuple(tracked(fit_members(job, n_members, n_jobs), n_members, algorithm, progress))
-    settings = settings_of(learner, sampling.n_features or p)
     model = BaggedModel(
         algorithm, data.classes, data.columns, data.training, settings, members, sampling
     )

@@ -15,7 +15,7 @@ from refboost.inputs.training import Dataset, dataset
 from refboost.learners.confidence import ConfidenceRated
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import resampled
-from refboost.learners.settings import settings_of
+from refboost.learners.settings import require_task, settings_of
 from refboost.learners.stumps import stumps
 from refboost.learners.trees import regression_trees
 from refboost.limits import MAX_MEMBERS
@@ -113,6 +113,7 @@ def _run(
     learning_rate, seed = _valid_rate(learning_rate), valid_seed(seed)
     data = dataset(X, y, sample_weight, classify=algorithm != "adaboost_r2")
     settings = settings_of(learner, data.X.shape[1])
+    require_task(settings, algorithm, classifies=data.classes is not None)
     if data.classes is not None:
         _require_classes(algorithm, data.classes)
         if algorithm == "real_adaboost":

@@ -27,25 +27,10 @@ class Step(Record):
     normalizer: float  # Z, on the half-log scale
     training_error: float  # of the ensemble so far, under the starting weights; for R2, the MSE
     bound: float | None  # ∏Z, where that bounds the training error
-    log_raw_totals: tuple[float, float]  # ln Σw before and after, had they never been normalised
-
-    @property
-    def raw_weights(self) -> Floats:
-        """The entering weights as the model's form has them without normalising. They overflow
-        in a long run of the full-log form, which is why no loop carries them.
-
-        Spec: ADA-FORMS
-        """
-        return _times_exp(self.weights, self.log_raw_totals[0])
-
-    @property
-    def next_raw_weights(self) -> Floats:
-        return _times_exp(self.next_weights, self.log_raw_totals[1])
-
-
-def _times_exp(weights: Floats, power: float) -> Floats:
-    with np.errstate(over="ignore", divide="ignore"):
-        return np.exp(np.log(weights) + power)
+    # The same two as the model's own form has them without normalising. They overflow in a long run
+    # of the full-log form, which is why no loop carries them.
+    raw_weights: Floats
+    next_raw_weights: Floats
 
 
 def history(model: BoostedModel, X: Any, y: Any) -> Iterator[Step]:
@@ -57,14 +42,16 @@ def history(model: BoostedModel, X: Any, y: Any) -> Iterator[Step]:
 
 
 def replay(model: BoostedModel, data: Dataset) -> Iterator[Step]:
-    """Spec: ADA-BOUND"""
+    """Spec: ADA-BOUND, ADA-FORMS"""
     rule, y = model.rule, coded_labels(model.algorithm, data)
     present = data.training.present
     weights = start = starting_weights(len(y), data.training.weights)
     has_bound = model.classes is not None and (
         model.algorithm == "samme" or len(model.classes) == 2
     )
-    product, log_raw_total = 1.0, 0.0
+    product, raw = 1.0, start.current
+    with np.errstate(divide="ignore"):
+        raw_logs = np.log(raw)
     errors = _training_errors(model, data, start.current)
     for number, (each, training_error) in enumerate(zip(model.rounds, errors, strict=True), 1):
         outputs = rule.outputs(each.hypothesis, data.X)
@@ -75,14 +62,17 @@ def replay(model: BoostedModel, data: Dataset) -> Iterator[Step]:
         after = weights if flawless else reweight(weights, say, margins)
         product *= z
         # A full-log update is the half-log one times e^α, and R2's is it times e^−α.
-        extra = -say if model.classes is None else say * (rule.scale - 1)
-        totals = log_raw_total, log_raw_total + (math.log(z) + extra if z > 0 else 0)
+        extra = -1 if model.classes is None else rule.scale - 1
+        raw_logs = raw_logs if flawless else raw_logs + say * (extra - margins)
+        with np.errstate(over="ignore"):
+            raw_after = np.exp(raw_logs)
         yield Step(
             number, each.error, each.alpha,
             in_all_rows(weights.current, present), in_all_rows(after.current, present),
-            z, training_error, product if has_bound else None, totals,
+            z, training_error, product if has_bound else None,
+            in_all_rows(raw, present), in_all_rows(raw_after, present),
         )  # fmt: skip
-        weights, log_raw_total = after, totals[1]
+        weights, raw = after, raw_after
 
 
 def _training_errors(model: BoostedModel, data: Dataset, weights: Floats) -> Iterator[float]:

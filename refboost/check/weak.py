@@ -176,8 +176,8 @@ def _explaining(choice: Choice, rules: list[Rule]) -> list[Rule]:
             least = min(least, 1 - totals.max()) if rule.constant else least
             achieved = 1 - error if choice.flipped and rule.only_left is None else error
             return bool((is_constant or own.any()) and achieved <= least + tolerance)
-        if not allowed.any() or totals.max() >= 1 - tolerance:
-            return bool(is_constant and error <= 1 - totals.max() + tolerance)
+        if is_constant and (not allowed.any() or totals.max() >= 1 - tolerance):
+            return bool(error <= 1 - totals.max() + tolerance)
         best = own & (costs <= least + 4 * tolerance)
         # Each side has its heaviest class if, and only if, no other labels would miss less.
         least_misses = impurity("error", left[:, best]) + impurity("error", right[:, best])

@@ -42,19 +42,22 @@ def load(path: str | os.PathLike[str]) -> models.Model:
         source.stat().st_size, MAX_MODEL_BYTES, f"Bytes in {source}", "Is it a model file?"
     )
     try:
-        text = source.read_text(encoding="utf-8-sig")
-        header = msgspec.json.decode(text, type=file.Header)
-        _require(header.format == file.FORMAT, "$.format", f'"{file.FORMAT}"')
-        if header.format_version > file.FORMAT_VERSION:
-            raise ValueError(
-                f"it has format version {header.format_version}, and this refboost reads up to "
-                f"{file.FORMAT_VERSION}, so upgrade refboost"
-            )
-        return _model(msgspec.json.decode(text, type=file.ModelFile))
+        return model_of(source.read_text(encoding="utf-8-sig"))
     except (ValueError, msgspec.DecodeError, RecursionError) as cause:
         raise ValueError(
             f"{source} is not a usable model file: {str(cause).rstrip('.')}."
         ) from None
+
+
+def model_of(text: str | bytes) -> models.Model:
+    header = msgspec.json.decode(text, type=file.Header)
+    _require(header.format == file.FORMAT, "$.format", f'"{file.FORMAT}"')
+    if header.format_version > file.FORMAT_VERSION:
+        raise ValueError(
+            f"it has format version {header.format_version}, and this refboost reads up to "
+            f"{file.FORMAT_VERSION}, so upgrade refboost"
+        )
+    return _model(msgspec.json.decode(text, type=file.ModelFile))
 
 
 def _require(condition: Any, path: str, wanted: str) -> None:

@@ -13,6 +13,7 @@ import msgspec
 from refboost._base import Array
 from refboost.ensembles.models import BaggedModel, BoostedModel, Model, TreeModel, require_model
 from refboost.io import model_format as file
+from refboost.io.loading import model_of
 from refboost.learners.confidence import Rated
 from refboost.learners.stumps import Stump
 from refboost.learners.tree import Tree
@@ -29,6 +30,10 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     require_within(
         len(text), MAX_MODEL_BYTES, "Bytes in the model file", "Fit fewer or smaller trees."
     )
+    try:  # a user's learner can build stumps and trees that no algorithm of ours would
+        model_of(text)
+    except ValueError as cause:
+        raise ValueError(f"model would not load again ({cause}). Pickle it instead.") from None
     target = writable_target(path)
     draft = target.with_name(f".refboost-{uuid.uuid4().hex}")
     try:

@@ -15,6 +15,13 @@ class Settings:
     resampled: bool = False
 
 
+def require_task(settings: Settings | None, algorithm: str, *, classifies: bool) -> None:
+    """Whole-number targets would pass for classes, and class indices for targets."""
+    if settings and (settings.criterion == "squared_error") == classifies:
+        kind, remedy = ("regressor", "trees") if classifies else ("classifier", "regression_trees")
+        raise ValueError(f"learner is a {kind}, which {algorithm} cannot use. Pass {remedy}().")
+
+
 def settings_of(learner: object, n_features: int) -> Settings | None:
     """None for a user's own learner."""
     describe = getattr(learner, "_settings", None)

@@ -107,6 +107,12 @@ def test_scikit_learns_models(estimator, n_classes, weighted):
     assert_conforms(trace_of(estimator, X, y, sample_weight=weights))
 
 
+@pytest.mark.parametrize("fit", [rb.adaboost, rb.real_adaboost])
+def test_runs_so_long_that_weights_underflow(fit):
+    X, y = rb.datasets.wine((2, 3))
+    assert_conforms(trace_of(fit(X, y, 600), X, y))
+
+
 @pytest.mark.spec("CHECK-VOTE")
 def test_soft_votes_without_probabilities_are_not_accused():
     X, y = noisy(200, 3)

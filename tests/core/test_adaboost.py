@@ -146,6 +146,22 @@ def test_raw_weights_are_each_forms_own():
             assert step.next_raw_weights == approx(raw)
 
 
+@pytest.mark.spec("ADA-FORMS")
+def test_a_raw_weight_stays_when_the_normalised_one_underflows():
+    model = rb.adaboost(
+        line(3),
+        [1, 1, -1],
+        1,
+        scripted([1, -1, -1]),
+        2,
+        "full_log",
+        sample_weight=[1, 1e-250, 1e-250],
+    )
+    (step,) = rb.history(model, line(3), [1, 1, -1])
+    assert step.next_weights[2] == 0
+    assert step.next_raw_weights == approx([1, 1e250, 1e-250], rel=1e-9, abs=0)
+
+
 @pytest.mark.spec("ADA-LOOP", "INPUT-WEIGHTS")
 @given(
     classified(zeros=True, tame=True), criteria, st.sampled_from([1e-300, 0.1, 1e300]), st.data()

@@ -91,4 +91,22 @@ def test_a_learner_must_give_class_indices(wrong):
     ],
 )
 def test_a_model_remembers_the_settings_of_our_learners(learner, settings):
-    assert rb.bagging_regressor(*noisy(9), 1, learner).settings == settings
+    regresses = settings is None or settings.criterion == "squared_error"
+    assert (rb.bagging_regressor if regresses else rb.bagging_classifier)(
+        *noisy(9), 1, learner
+    ).settings == settings
+
+
+@pytest.mark.spec("ADA-LEARNER")
+@pytest.mark.parametrize(
+    ("fit", "learner"),
+    [
+        (rb.bagging_regressor, rb.stumps()),
+        (rb.adaboost_r2, rb.resampled(rb.trees())),
+        (rb.real_adaboost, rb.regression_trees()),
+        (rb.bagging_classifier, rb.regression_trees()),
+    ],
+)
+def test_a_learner_for_the_other_task_is_refused(fit, learner):
+    with pytest.raises(ValueError, match=f"^learner is a .*, which {fit.__name__} cannot use"):
+        fit(*noisy(9), 1, learner)
