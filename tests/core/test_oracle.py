@@ -3,7 +3,7 @@
 import ast
 import math
 import sys
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -140,3 +140,42 @@ def test_the_judge_notices_a_wrong_node(nodes, options, complaint):
     assert exact.judge_tree(RIGHT, **data) == []
     (found,) = exact.judge_tree(nodes, **data | options)
     assert found.startswith(complaint)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: exact.tilted([1, 1], [0]),
+        lambda: exact.heaviest([0, 1], [1]),
+        lambda: exact.vote([[0, 1], [0]], [1, 1], [0, 1]),
+        lambda: exact.weighted_medians([0, 1], [1]),
+        lambda: exact.best_splits(LINE, HALVES, [1, 1]),
+        lambda: exact.impurity([0, 1], [1], "squared_error"),
+    ],
+)
+def test_lists_of_different_lengths_are_refused(call):
+    with pytest.raises(ValueError, match="shorter|longer"):
+        call()
+
+
+def test_a_flawless_round_wins_every_row():
+    run = exact.adaboost(LINE, HALVES)
+    assert (run[0].weights, exact.winners(run, [0, 1])) == ([F(1, 4)] * 4, [[0], [0], [1], [1]])
+
+
+def test_logarithms_have_sixty_digits_and_equal_entropies_tie():
+    ln2 = Decimal(2).ln(Context(prec=70))
+    assert abs(F(exact.alpha(F(1, 3))) - F(ln2) / 2) < F(1, 10**58)
+    assert abs(exact.impurity([0, 1], [1, 1], "entropy") - 2 * F(ln2)) < F(1, 10**58)
+    assert len(str(exact.tilted([1, 2], [0, 0])[0])) == len("0.") + 60
+    # The two splits differ by less than logarithms can show, but not than fractions can.
+    X, y = [[0, 0], [0, 1], [0, 0], [0, 1], [1, 1]], [0, 0, 1, 1, 1]
+    assert len(exact.best_splits(X, y, [1, 2, 3, 6, F(1, 10**55)], "entropy")) == 2
+    assert len(exact.best_splits(X, y, [1, 2, 3, 6, F(1, 10**55)], "gini")) == 1
+
+
+def test_the_edges_of_a_draw_and_of_a_leafs_value():
+    assert exact.bootstrap_sample(2, 2**64 - 0x9E3779B97F4A7C15, size=1, weights=[0, 1]) == [1]
+    assert exact.judge_tree([Node(1)], [[0], [0]], [0, 1], [1 + 1e-13, 1]) == []
+    for value, complaints in ((5e-324, 0), (1e-323, 1)):
+        assert len(exact.judge_tree([Node(value)], [[0]], [0], [1], "squared_error")) == complaints
