@@ -60,7 +60,7 @@ def prepare(learner: Learner, X: Floats, y: Array) -> Fit:
 
 
 def _is_factory(learner: Learner) -> bool:
-    return isfunction(learner) and learner.__module__.startswith("refboost.learners")
+    return isfunction(learner) and str(learner.__module__).startswith("refboost.learners")
 
 
 def outputs_of(hypothesis: Hypothesis, X: Floats, n_columns: int | None = None) -> Array:

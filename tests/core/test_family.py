@@ -214,3 +214,12 @@ def test_the_units_of_the_target_change_nothing_in_r2(unit):
     X, y = noisy(30, None)
     plain, scaled = (boosted(rb.adaboost_r2, Data(X, y * u, None), 5) for u in (1, unit))
     assert np.array_equal(rb.predict(plain, X) * unit, rb.predict(scaled, X))
+
+
+@pytest.mark.spec("REAL-UPDATE", "ADA-UNDERFLOW")
+def test_a_confident_round_takes_a_weight_below_the_range_and_another_brings_it_back():
+    script = scripted([900, 2, 0.5], [-899, -1, -1])
+    model = rb.real_adaboost(line(3), [1, 1, 0], 2, script, sample_weight=[1, 9, 1])
+    first, second = rb.history(model, line(3), [1, 1, 0])
+    assert first.next_weights[0] == 0
+    assert second.next_weights == approx(softmax(np.array([[-1, math.log(9) - 1, -0.5]]))[0])
