@@ -1,6 +1,6 @@
 """Judging one or many boosting runs of an implementation, under one convention for them all."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -98,12 +98,9 @@ def judge_boosting(
 
 
 def _has_nan(run: Run) -> bool:
-    given = np.array([each.alpha is not None for each in run.trace.rounds or ()])
-    if run.outputs.dtype.kind == "i":
-        return bool(np.isnan(run.alphas.values).any() or (run.outputs < 0).any())
-    return bool(
-        np.isnan(run.alphas.values[given]).any() or not (np.abs(run.outputs) < np.inf).all()
-    )
+    given = [each.alpha is not None for each in run.trace.rounds or ()]
+    valid = run.outputs >= 0 if run.outputs.dtype.kind == "i" else np.isfinite(run.outputs)
+    return bool(np.isnan(run.alphas.values[given]).any() or not valid.all())
 
 
 def _slips(runs: Sequence[Run], inferred: Inference) -> tuple[list[Sighting], list[Sighting]]:
@@ -114,19 +111,21 @@ def _slips(runs: Sequence[Run], inferred: Inference) -> tuple[list[Sighting], li
     slips = [each for each in seen if each.fault.name != "unguarded-zero-error"]
     if not slips or runs[0].trace.algorithm == "real_adaboost":
         return slips, at_edges
-    causes: Callable[[int], tuple[Cause, ...]] = lambda k: suspects(  # noqa: E731
-        runs[k], inferred.replays[k], inferred.convention
-    )
     if runs[0].trace.learning_rate and (free := infer(runs, None)).fits and free.evidence > 1:
         advice = (
             f"The update acts as a rate of {free.convention.step:.4g}, not the declared "
             f"{runs[0].trace.learning_rate:g}. The rate scales α in both the vote and the update, "
             "and one form's α with the other form's update halves or doubles it."
         )
-        causes = lambda k: (Cause("wrong-rate", "ADA-RATE", advice),)  # noqa: E731
+        cause = Cause("wrong-rate", "ADA-RATE", advice)
+        return [each._replace(suspects=(cause,)) for each in slips], at_edges
     # The smallest runs give the input to show, and the largest tell the causes apart.
     telling = slips if len(slips) <= 60 else slips[:50] + slips[-10:]
-    return [each._replace(suspects=causes(each.run)) for each in telling], at_edges
+    replays, convention = inferred.replays, inferred.convention
+    named = [
+        s._replace(suspects=suspects(runs[s.run], replays[s.run], convention)) for s in telling
+    ]
+    return named, at_edges
 
 
 def _arithmetic(run: Run, inferred: Inference) -> Finding:

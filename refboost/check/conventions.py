@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from refboost.check.discrete import discrete_judge, log_odds, losses_of
-from refboost.check.real import real_judge
+from refboost.check.discrete import judge_discrete, log_odds, losses_of
+from refboost.check.real import judge_real
 from refboost.check.replay import Convention, Replay, replay
 from refboost.check.runs import Run
 
@@ -80,11 +81,11 @@ def describe(convention: Convention, run: Run) -> tuple[str, list[str]]:
 
 def _replay(run: Run, convention: Convention) -> Replay:
     if run.trace.algorithm == "real_adaboost":
-        return replay(run, real_judge(run, convention))
+        return replay(run, partial(judge_real, run, convention))
     if convention.alphas_sum_to_1:
         scale, slack = _first_scale([run], convention.loss) or (1, 0)
         convention = convention._replace(scale=scale, slack=slack)
-    return replay(run, discrete_judge(run, convention))
+    return replay(run, partial(judge_discrete, run, convention))
 
 
 def _candidates(runs: Sequence[Run], rate: float | None) -> Iterator[Convention]:

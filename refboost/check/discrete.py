@@ -1,6 +1,7 @@
 """One round of AdaBoost, SAMME or AdaBoost.R2. They differ only in their losses and in K."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from refboost.check.replay import (
     NOT_A_NUMBER,
     UNGUARDED,
     Convention,
-    Judge,
     State,
     Step,
 )
@@ -18,6 +18,7 @@ from refboost.check.report import Cause, Fault, fault
 from refboost.check.runs import NAN, Run
 
 GUARD = 1.1e-10  # the most that an implementation may add to ε
+CLIP = 1e-3  # the highest floor that it may put under ε
 NOISE = 5e-5  # in the log-odds: room for sums in float32
 
 WRONG_ERROR = Cause(
@@ -45,86 +46,114 @@ def log_odds(error: float, correct: float, n_classes: int) -> float:
     return 2 * float(exact.alpha(share, n_classes))
 
 
-def discrete_judge(run: Run, convention: Convention) -> Judge:
+class Measured(NamedTuple):
+    """A round's losses under the replayed weights."""
+
+    losses: Floats
+    error: float
+    correct: float  # 1 − error, with all of its digits
+    odds: float  # their logarithm, with SAMME's term
+    guard: float  # how far a right implementation's error may be from this one, outright
+    noise: float  # and as a share of it
+
+
+def judge_discrete(run: Run, convention: Convention, m: int, state: State) -> Step | Fault:
     """Spec: CHECK-REPLAY, CHECK-TOLERANCE"""
-    alphas, alpha_rounding = run.alphas
-    errors, error_rounding = run.errors
-    rounds, present = run.trace.rounds or [], run.start > 0
-    output_rounding = run.output_rounding if run.classes is None else None
-
-    def judge(m: int, state: State) -> Step | Fault:
-        say = float(alphas[m])
-        broken = run.outputs[m] == NAN if run.classes else ~np.isfinite(run.outputs[m])
-        if math.isnan(say) or broken.any():
-            was_flawless = any(
-                (outputs == run.y)[present].all() for outputs in run.outputs[: m + 1]
-            )
-            cause = UNGUARDED if was_flawless or np.isinf(alphas[:m]).any() else NOT_A_NUMBER
-            return fault(
-                cause, m + 1, "α" if math.isnan(say) else "a prediction", "a number", "nan"
-            )
-        losses, blur = losses_of(run, m, convention.loss), 0.0
-        if output_rounding is not None and losses.any():
-            reach = np.abs(run.outputs[m] / 2 - run.y / 2)[present].max()
-            blur = (
-                min(2 * float(output_rounding[m].max() / reach), 1)
-                if reach > 0.05 * output_rounding[m].max()
-                else 1
-            )
-        error, correct = float(state.weights @ losses), float(state.weights @ (1 - losses))
-        guard = GUARD + float(state.ghost.sum()) + blur
-        unsure = error_rounding[m] + 2 * guard + (NOISE + 2 * state.drift) * min(error, correct)
-        notes: tuple[str, ...] = ()
-        if rounds[m].error is not None and not abs(errors[m] - error) <= unsure + 1e-7:
-            total = sum(map(float, rounds[m].weights or [math.nan]))
-            is_right = abs(say - convention.scale * log_odds(error, correct, run.n_classes)) < 1e-4
-            if is_right and abs(errors[m] - error * total) <= unsure * max(total, 1):
-                notes = ("the error is recorded before it is divided by the sum of the weights",)
-            elif not (errors[m] <= 1.001e-3 and error < errors[m] and say > 3 * convention.scale):
-                return fault(WRONG_ERROR, m + 1, "the error", error, errors[m])
-        step = Step(np.zeros(len(losses)), error, notes=notes)
-        return _judge_say(run, m, state, step, losses, guard, say, alpha_rounding[m], convention)
-
-    return judge
+    if broken := _not_a_number(run, m):
+        return broken
+    losses = losses_of(run, m, convention.loss)
+    error, correct = float(state.weights @ losses), float(state.weights @ (1 - losses))
+    guard = GUARD + float(state.ghost.sum()) + _loss_rounding(run, m)
+    odds = log_odds(error, correct, run.n_classes)
+    measured = Measured(losses, error, correct, odds, guard, NOISE + 2 * state.drift)
+    notes = _judge_error(run, convention, m, measured)
+    if isinstance(notes, Fault):
+        return notes
+    step = _judge_say(run, convention, m, measured)
+    return step if isinstance(step, Fault) else step._replace(notes=notes + step.notes)
 
 
-def _judge_say(
-    run: Run, m: int, state: State, step: Step, losses: Floats, guard: float,
-    say: float, say_rounding: float, convention: Convention,
-) -> Step | Fault:  # fmt: skip
+def _not_a_number(run: Run, m: int) -> Fault | None:
+    alphas, outputs = run.alphas.values, run.outputs[m]
+    if (
+        not math.isnan(alphas[m])
+        and (outputs != NAN if run.classes else np.isfinite(outputs)).all()
+    ):
+        return None
+    was_flawless = (run.outputs[: m + 1] == run.y)[:, run.start > 0].all(axis=1).any()
+    cause = UNGUARDED if was_flawless or np.isinf(alphas[:m]).any() else NOT_A_NUMBER
+    return fault(cause, m + 1, "α" if math.isnan(alphas[m]) else "a prediction", "a number", "nan")
+
+
+def _loss_rounding(run: Run, m: int) -> float:
+    """How far rounded predictions can move AdaBoost.R2's losses."""
+    if run.classes is not None:
+        return 0.0
+    half_reach = np.abs(run.outputs[m] / 2 - run.y / 2)[run.start > 0].max()
+    return min(2 * float(run.output_rounding[m].max() / half_reach), 1) if half_reach else 0.0
+
+
+def _judge_error(
+    run: Run, convention: Convention, m: int, measured: Measured
+) -> tuple[str, ...] | Fault:
+    """Any convention that the recorded error shows, or its fault."""
+    each, error = (run.trace.rounds or [])[m], measured.error
+    found, say = run.errors.values[m], run.alphas.values[m]
+    unsure = run.errors.rounding[m] + 2 * measured.guard + 1e-7
+    unsure += measured.noise * min(error, measured.correct)
+    is_clipped = error < found <= 1.001 * CLIP and say > 3 * convention.scale
+    if each.error is None or abs(found - error) <= unsure or is_clipped:
+        return ()
+    total = sum(map(float, each.weights or [math.nan]))
+    has_right_say = abs(say - convention.scale * measured.odds) < 1e-4
+    if has_right_say and abs(found - error * total) <= unsure * max(total, 1):
+        return ("the error is recorded before it is divided by the sum of the weights",)
+    return fault(WRONG_ERROR, m + 1, "the error", error, found)
+
+
+def _judge_say(run: Run, convention: Convention, m: int, measured: Measured) -> Step | Fault:
     """Whether α fits the error; and if so, the update that follows from it."""
-    error, correct = step.error, float(state.weights @ (1 - losses))
-    odds, scale = log_odds(error, correct, run.n_classes), convention.scale
-    can_flip = run.classes is not None and run.n_classes == 2
-    if say == 0 and odds <= NOISE + 2 * state.drift + 8 * guard and m == len(run.outputs) - 1:
-        return step._replace(notes=(*step.notes, "stops at a learner with no edge"))
+    losses, error, correct, odds, guard, noise = measured
+    say, rounding = float(run.alphas.values[m]), float(run.alphas.rounding[m])
+    step, scale = Step(np.zeros(len(losses)), error), convention.scale
+    if say == 0 and odds <= noise + 8 * guard and m == len(run.outputs) - 1:
+        return step._replace(notes=("stops at a learner with no edge",))
     if math.isinf(odds):
-        flawless = not (losses if odds > 0 else 1 - losses)[run.start > 0].any()
-        if say * odds > 0:
-            note = f"a flawless learner gets α = {abs(say):.4g}"
-            notes = (note,) if math.isfinite(say) and not convention.alphas_sum_to_1 else ()
-            flawless = flawless and (odds > 0 or can_flip)
-            return step._replace(flawless=flawless, notes=(*step.notes, *notes))
-        return fault(FLAWLESS_SAY, m + 1, "α", "positive" if odds > 0 else "negative", say)
+        return _judge_infinite_odds(run, convention, m, measured)
 
-    noise = NOISE + 2 * state.drift + math.log1p(guard / error) + math.log1p(guard / correct)
-    allowed = say_rounding + scale * (noise + abs(odds) * convention.slack)
-    if not abs(say - scale * odds) <= allowed:
-        if min(error, correct) > 1e-3 or not 6.9 * scale <= say * np.sign(odds) <= scale * abs(
-            odds
-        ):
+    noise += math.log1p(guard / error) + math.log1p(guard / correct)
+    off_by, allowed = (
+        abs(say - scale * odds),
+        rounding + scale * (noise + abs(odds) * convention.slack),
+    )
+    if not off_by <= allowed:
+        is_capped = math.log(1 / CLIP - 1) - 0.01 <= say * np.sign(odds) / scale <= abs(odds)
+        if not is_capped:
             return fault(_wrong_say(run, m), m + 1, "α", scale * odds, say)
-        step = step._replace(notes=(*step.notes, "ε is kept away from 0 by clipping"))
+        step = step._replace(notes=("ε is kept away from 0 by clipping",))
     exponent, slack = convention.step * odds, 0.0
-    if (convention.slack and not convention.alphas_sum_to_1) or abs(
-        say - scale * odds
-    ) > say_rounding:
+    if off_by > rounding or (convention.slack and not convention.alphas_sum_to_1):
         # Follow the run's own α, where a guard has moved it or the rate is only known from it.
-        exponent, slack = (value * convention.step / scale for value in (say, say_rounding))
+        exponent, slack = say * convention.step / scale, rounding * convention.step / scale
         slack += abs(exponent) * convention.slack * convention.alphas_sum_to_1
-    informative = scale * abs(odds) > 2 * allowed
     slack += abs(exponent) * (guard if run.classes is None else 0)
+    informative = scale * abs(odds) > 2 * allowed
     return step._replace(exponents=exponent * losses, informative=informative, slack=slack)
+
+
+def _judge_infinite_odds(
+    run: Run, convention: Convention, m: int, measured: Measured
+) -> Step | Fault:
+    """A learner that misses no weight, or all of it, needs only an α of the right sign."""
+    say, is_right = float(run.alphas.values[m]), measured.odds > 0
+    if not say * measured.odds > 0:
+        return fault(FLAWLESS_SAY, m + 1, "α", "positive" if is_right else "negative", say)
+    can_flip = run.classes is not None and run.n_classes == 2
+    flaws = measured.losses if is_right else 1 - measured.losses
+    flawless = (is_right or can_flip) and not flaws[run.start > 0].any()
+    is_stand_in = math.isfinite(say) and not convention.alphas_sum_to_1
+    notes = (f"a flawless learner gets α = {abs(say):.4g}",) if is_stand_in else ()
+    return Step(np.zeros(len(flaws)), measured.error, flawless=flawless, notes=notes)
 
 
 def _wrong_say(run: Run, m: int) -> Cause:

@@ -75,9 +75,7 @@ def _bags(fit: Fit) -> Finding:
         return failed(fault(cause, "member 0", what, f"{usual}, varying", f"always {sizes[0]}"))
     # In a vote of many members a row's own class wins, unless they all share one bag.
     known = int((_ask(fit, X, y, 200, 0, X) == y).sum())
-    if (known < 0.85 * N_ROWS and (bags == bags[0]).all()) or (
-        known < 0.85 * N_ROWS and sizes.mean() > N_ROWS / 2
-    ):
+    if known < 0.85 * N_ROWS:
         return failed(fault(ONE_SEED, "200 members", "the number of rows they know", N_ROWS, known))
     if (bags == bags[0]).all():
         return passed(conventions=["the seed is ignored, so the bags were not tested"])

@@ -7,7 +7,7 @@ import numpy as np
 from refboost._base import Array, Floats
 from refboost.analysis.cuts import class_weights
 from refboost.check.discrete import NOISE, WRONG_ERROR
-from refboost.check.replay import Convention, Judge, State, Step
+from refboost.check.replay import Convention, State, Step
 from refboost.check.report import Cause, Fault, fault
 from refboost.check.runs import Run
 
@@ -26,49 +26,36 @@ WRONG_OUTPUT = Cause(
 )
 
 
-def says_of(run: Run) -> Floats:
-    """What each round's outputs are multiplied by: its alpha, or 1 where there is none."""
-    given = [each.alpha is not None for each in run.trace.rounds or ()]
-    return np.where(given, run.alphas.values, 1.0)
-
-
-def real_judge(run: Run, convention: Convention) -> Judge:
+def judge_real(run: Run, convention: Convention, m: int, state: State) -> Step | Fault:
     """Spec: CHECK-REPLAY"""
-    says, output_rounding = says_of(run), run.output_rounding
-    errors, error_rounding = run.errors
-    rows, K = np.arange(len(run.y)), run.n_classes
-
-    def judge(m: int, state: State) -> Step | Fault:
-        outputs = run.outputs[m]
-        if not (np.abs(outputs) < 1e100).all() or not says[m] > 0:
-            return fault(
-                UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * says[m]).max()
-            )
-        own = outputs[rows, run.y]
-        beaten, matched = outputs.max(axis=1) > own, (outputs >= own[:, None]).sum(axis=1) > 1
-        error, guard = float(state.weights @ beaten), float(state.ghost.sum())
-        unsure = error_rounding[m] + guard + NOISE + state.drift
-        if errors[m] < error - unsure or errors[m] > state.weights @ matched + unsure:
-            return fault(WRONG_ERROR, m + 1, "the error", error, errors[m])
-        if math.isinf(says[m]):
-            if beaten[run.start > 0].any():
-                return fault(UNSMOOTHED, m + 1, "α", "finite, as rows are missed", "inf")
-            return Step(np.zeros(len(rows)), 0.0, flawless=True)
-        unit = says[m] / (K - 1) / convention.scale  # turns outputs into logs of class weights
-        blur = 2 * unit * float(output_rounding[m].max())
-        exponents = -convention.step * unit * (own - outputs.mean(axis=1))
-        leaves, leaf_of_row = np.unique(outputs, axis=0, return_inverse=True)
-        if len(leaves) > max(2, len(rows) / 2):
-            note = "outputs that differ from row to row are taken as they are"
-            return Step(exponents, error, slack=convention.step * blur, notes=(note,))
-        terms = class_weights(run.y, state.weights, K)
-        sums = np.array([np.bincount(leaf_of_row.ravel(), weights) for weights in terms]).T
-        sizes = np.bincount(leaf_of_row.ravel())
-        found = _leaf_fault(m, unit * leaves, sums, sizes, blur, state, convention)
-        informative = bool(np.ptp(unit * leaves, axis=1).max() > 4 * (blur + NOISE + state.drift))
-        return found or Step(exponents, error, informative, slack=convention.step * blur)
-
-    return judge
+    say = 1.0 if (run.trace.rounds or [])[m].alpha is None else run.alphas.values[m]
+    (errors, error_rounding), rows, K = run.errors, np.arange(len(run.y)), run.n_classes
+    outputs = run.outputs[m]
+    if not (np.abs(outputs) < 1e100).all() or not say > 0:
+        return fault(UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * say).max())
+    own = outputs[rows, run.y]
+    beaten, matched = outputs.max(axis=1) > own, (outputs >= own[:, None]).sum(axis=1) > 1
+    error, guard = float(state.weights @ beaten), float(state.ghost.sum())
+    unsure = error_rounding[m] + guard + NOISE + state.drift
+    if errors[m] < error - unsure or errors[m] > state.weights @ matched + unsure:
+        return fault(WRONG_ERROR, m + 1, "the error", error, errors[m])
+    if math.isinf(say):
+        if beaten[run.start > 0].any():
+            return fault(UNSMOOTHED, m + 1, "α", "finite, as rows are missed", "inf")
+        return Step(np.zeros(len(rows)), 0.0, flawless=True)
+    unit = say / (K - 1) / convention.scale  # turns outputs into logs of class weights
+    blur = 2 * unit * float(run.output_rounding[m].max())
+    exponents = -convention.step * unit * (own - outputs.mean(axis=1))
+    leaves, leaf_of_row = np.unique(outputs, axis=0, return_inverse=True)
+    if len(leaves) > max(2, len(rows) / 2):
+        note = "outputs that differ from row to row are taken as they are"
+        return Step(exponents, error, slack=convention.step * blur, notes=(note,))
+    terms = class_weights(run.y, state.weights, K)
+    sums = np.array([np.bincount(leaf_of_row.ravel(), weights) for weights in terms]).T
+    sizes = np.bincount(leaf_of_row.ravel())
+    found = _leaf_fault(m, unit * leaves, sums, sizes, blur, state, convention)
+    informative = bool(np.ptp(unit * leaves, axis=1).max() > 4 * (blur + NOISE + state.drift))
+    return found or Step(exponents, error, informative, slack=convention.step * blur)
 
 
 def _leaf_fault(

@@ -101,11 +101,6 @@ def replay(run: Run, judge: Judge) -> Replay:
     return Replay(states, steps, None)
 
 
-def broken_number(steps_so_far: list[Step], m: int, what: str, found: float) -> Fault:
-    cause = UNGUARDED if any(step.flawless for step in steps_so_far) else NOT_A_NUMBER
-    return fault(cause, m + 1, what, "a number", found)
-
-
 def _fresh(weights: Floats) -> State:
     precise = exact.tilted(weights.tolist(), [0] * len(weights), digits=20)
     return State(precise, np.array(precise, dtype=np.float64), 0.0, np.zeros(len(weights)))
@@ -132,7 +127,8 @@ def _weights_fault(
     """Whether the recorded weights, at some scale, are the replayed ones."""
     if not np.isfinite(given).all():
         row = int(np.argmin(np.isfinite(given)))
-        return broken_number(steps, m, f"the weight of row {row}", given[row])
+        cause = UNGUARDED if any(step.flawless for step in steps) else NOT_A_NUMBER
+        return fault(cause, m + 1, f"the weight of row {row}", "a number", given[row])
     size = float(np.abs(given).max())
     if size == 0 and (unsure.any() or any(step.flawless for step in steps)):
         return None  # unnormalised weights can shrink out of sight

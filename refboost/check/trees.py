@@ -153,10 +153,8 @@ def _judge_split(
     rows, left = visit.rows[drawn], visit.goes_left[drawn]
     smaller = int(min(left.sum(), (~left).sum()))
     if smaller < reading.min_leaf:
-        cause, what = (
-            PAST_LIMIT if smaller else EMPTY_CHILD,
-            "the number of rows in the smaller child",
-        )
+        cause = PAST_LIMIT if smaller else EMPTY_CHILD
+        what = "the number of rows in the smaller child"
         return fault(cause, step, what, f"at least {reading.min_leaf}", smaller)
     if not _within_limits(run, visit, len(rows)):
         what = f"a node of {len(rows)} rows at depth {visit.depth}"
@@ -164,13 +162,8 @@ def _judge_split(
     terms, least, tolerance = _scored(run, tree, rows, reading)
     cost = float(sum(impurity(reading.criterion, terms @ side) for side in (left, ~left)))
     # The drawn features include this one, and at worst the others are those that do least well.
-    n_seen = len(least) if tree.features is None else len(set(tree.features))
-    n_undrawn = (
-        n_seen - min(reading.n_drawn or 1, n_seen)
-        if tree.features is None or reading.n_drawn is None
-        else n_seen - 1
-    )
-    best = min(least[visit.feature], np.sort(least)[n_undrawn])
+    n_drawn = min(reading.n_drawn or 1, len(least)) if tree.features is None else 1
+    best = min(least[visit.feature], np.sort(least)[-n_drawn])
     if cost > best + tolerance:
         return fault(NOT_BEST, step, f"the split's {reading.criterion} cost", float(best), cost)
     return np.asarray(np.rint(least / (100 * tolerance)))  # so that ties are equal
@@ -185,18 +178,12 @@ def _judge_leaf(
     y, weights = run.y[rows], tree.weights[rows] / tree.weights[rows].sum()
     if run.classes is None:
         best = weights @ y
-        room = (
-            1e-6 * np.abs(y).max()
-            + blur[visit.rows].max()
-            + rounding([visit.value])[0] * blur.any()
-        )
+        room = 1e-6 * np.abs(y).max() + 2 * blur[visit.rows].max()
         is_right = abs(visit.value - best) <= room
     else:
         totals, room = np.bincount(y, weights, run.n_classes), 0
-        best, is_right = (
-            totals.argmax(),
-            visit.value >= 0 and totals[visit.value] >= totals.max() - TOLERANCE,
-        )
+        best = totals.argmax()
+        is_right = visit.value >= 0 and totals[visit.value] >= totals[best] - TOLERANCE
     if not is_right:
         return fault(WRONG_LEAF, step, "the leaf's value", run.label(best), run.label(visit.value))
     if (astray := ~(np.abs(tree.predictions[visit.rows] - visit.value) <= room)).any():

@@ -9,7 +9,6 @@ import numpy as np
 from refboost._base import Array, Bools, Floats
 from refboost.check.causes import STALE_POLARITY
 from refboost.check.precision import rounding
-from refboost.check.real import says_of
 from refboost.check.report import Cause, Fault, fault
 from refboost.check.runs import ZERO, Run
 
@@ -33,7 +32,7 @@ def judge_vote(run: Run) -> Outcome:
     """Spec: CHECK-VOTE"""
     is_real = run.trace.algorithm == "real_adaboost"
     says, unsure = run.alphas
-    says = says_of(run) if is_real else says
+    says = np.where([each.alpha is None for each in run.trace.rounds or ()], 1, says)  # for real
     if np.isinf(says).any():
         says, unsure = np.where(np.isinf(says), np.sign(says), 0), 0 * unsure
     unsure = (unsure + 1e-6 * np.abs(says)) / (np.abs(says).max() or 1)
