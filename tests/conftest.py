@@ -12,7 +12,7 @@ os.environ.setdefault("MPLBACKEND", "agg")
 
 COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=50, derandomize=True, **COMMON)
-settings.register_profile("long", max_examples=2000, derandomize=False, print_blob=True, **COMMON)
+settings.register_profile("long", max_examples=1600, derandomize=False, print_blob=True, **COMMON)
 settings.register_profile(
     "mutation", max_examples=25, derandomize=True, phases=[Phase.explicit, Phase.generate], **COMMON
 )

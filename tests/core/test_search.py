@@ -259,3 +259,8 @@ def test_the_kernels_generator_is_the_oracles_to_the_last_bit():
     with np.errstate(over="ignore"):
         drawn = [draw_below(state, 2**53) for _ in range(3)]
     assert drawn == [rb.exact.uniform(7, i) * 2**53 for i in range(3)]
+
+
+@pytest.mark.spec("TREE-GROW")
+def test_there_is_room_for_a_complete_tree():
+    assert len(rb.regression_trees(4)(line(32), np.arange(32.0))(np.ones(32), 0).feature) == 31
