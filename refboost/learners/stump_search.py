@@ -89,21 +89,22 @@ def best_cut(
     """
     band = tie_band(len(weights))
     if data.blocks is None:
-        stretches, missing, neg, pos = _whole_columns(data, weights)
+        stretches, missing, totals = _whole_columns(data, weights)
     else:
-        stretches, missing, neg, pos = _promising(data.blocks, weights, criterion, band, n_threads)
+        stretches, missing, totals = _promising(data.blocks, weights, criterion, band, n_threads)
+    neg, pos = totals[0].tolist()
     if neg == 0 or pos == 0:
         return neg, pos
     f, low, high, missing_left, gain, left_neg, left_pos = kernels.first_best_cut(
         data.entries, data.n_present, weights, stretches, missing,
-        neg, pos, criterion, band * (neg + pos), np.empty(len(stretches.where)),
+        totals, criterion, band * (neg + pos), np.empty(len(stretches.where)),
     )  # fmt: skip
     if f < 0:
         return neg, pos
     column, entries = data.columns[f], data.entries[f]
     above = column[entries[high] & ROW] if high < data.n_present[f] else np.inf
     threshold = float(midpoint(column[entries[low] & ROW], above))
-    sides = left_neg, left_pos, neg - left_neg, pos - left_pos
+    sides = left_neg, left_pos, totals[f, 0] - left_neg, totals[f, 1] - left_pos
     if criterion != ERROR and abs(sides[2] - sides[3]) <= 4 * band * (neg + pos):
         # The right side's label hangs on digits that the subtraction has lost, so sum it afresh.
         right = ~(column <= threshold) & ~(np.isnan(column) & missing_left)
@@ -114,31 +115,28 @@ def best_cut(
     return Cut(int(f), threshold, side, share if share > band else 0.0, sides)
 
 
-def _whole_columns(data: SortedData, weights: Floats) -> tuple[Stretches, Floats, float, float]:
-    """The plain sweep: one stretch for each feature."""
+def _whole_columns(data: SortedData, weights: Floats) -> tuple[Stretches, Floats, Floats]:
+    """The plain sweep: one stretch for each feature. Then its missing and its total weights."""
     n_features = len(data.columns)
     where = np.column_stack([np.arange(n_features), np.zeros(n_features, np.int64), data.n_present])
-    missing = np.zeros((n_features, 2))
-    for f in np.flatnonzero(data.n_present < len(weights)):
-        rows = data.entries[f, data.n_present[f] :] & ROW
-        missing[f] = np.bincount(data.is_pos[rows], weights[rows], minlength=2)
-    neg, pos = np.bincount(data.is_pos, weights, minlength=2).tolist()
-    return Stretches(where, np.zeros((n_features, 2))), missing, neg, pos
+    is_missing = np.arange(len(weights)) >= data.n_present[:, None]
+    bins = 4 * np.arange(n_features)[:, None] + 2 * is_missing + (data.entries & IS_POS != 0)
+    sums = np.bincount(bins.ravel(), weights[data.entries & ROW].ravel(), 4 * n_features)
+    present, missing = sums.astype(np.float64).reshape(n_features, 2, 2).transpose(1, 0, 2)
+    return Stretches(where, np.zeros((n_features, 2))), missing.copy(), present + missing
 
 
 def _promising(
     blocks: Blocks, weights: Floats, criterion: int, band: float, n_threads: int
-) -> tuple[Stretches, Floats, float, float]:
+) -> tuple[Stretches, Floats, Floats]:
     """The search by bounds: one stretch for each block that can still win or tie."""
     sums = _block_sums(blocks.codes, weights, n_threads).reshape(-1, N_BLOCKS, 2)
-    neg, pos = float(sums[0, :, 0].sum()), float(sums[0, :, 1].sum())
-    room = blocks.edges.size
+    totals, room = np.zeros((len(sums), 2)), blocks.edges.size
     found = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2)))
     count = kernels.promising_blocks(
-        sums, blocks.edges, blocks.has_cuts, neg, pos, criterion, band * (neg + pos),
-        found, np.empty(room),
-    )  # fmt: skip
-    return Stretches(found.where[:count], found.before[:count]), sums[:, -1].copy(), neg, pos
+        sums, blocks.edges, blocks.has_cuts, criterion, band, totals, found, np.empty(room)
+    )
+    return Stretches(found.where[:count], found.before[:count]), sums[:, -1].copy(), totals
 
 
 def _block_sums(codes: Array, weights: Floats, n_threads: int) -> Floats:

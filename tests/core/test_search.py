@@ -264,3 +264,17 @@ def test_the_kernels_generator_is_the_oracles_to_the_last_bit():
 @pytest.mark.spec("TREE-GROW")
 def test_there_is_room_for_a_complete_tree():
     assert len(rb.regression_trees(4)(line(32), np.arange(32.0))(np.ones(32), 0).feature) == 31
+
+
+@pytest.mark.spec("SPLIT-TIES", "STUMP-BLOCKS")
+@pytest.mark.parametrize("use_blocks", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_in_long_sums_does_not_break_a_tie_under_entropy(seed, use_blocks):
+    """A pure side must cost 0: a remainder of δ would cost δ·ln(1/δ), which is many bands."""
+    random, n = np.random.RandomState(seed), 5000
+    x = random.choice([0, 1, math.nan], n, p=[0.25, 0.05, 0.7])
+    y = np.where(x == 1, 1, random.rand(n) < 0.16)
+    for X in (np.column_stack([x, -x]), np.column_stack([-x, x])):
+        for weight in (1 / 3, 0.1):
+            data = Data(X, y, np.full(n, weight))
+            assert search(data, "entropy", use_blocks=use_blocks).feature == 0

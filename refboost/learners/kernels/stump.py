@@ -4,7 +4,9 @@
 the first that ties with the best. Given whole columns, they are the plain sweep. On large data,
 `sum_blocks` and `promising_blocks` first find the few stretches where a cut can still win or tie.
 
-`neg` and `pos` are the weights of the two classes.
+`neg` and `pos` are the weights of the two classes. Each feature has its own `totals` of them,
+summed in the order of its own sweep. A side without a class is then left exactly 0 of it, and not a
+remainder δ, whose entropy of δ·ln(1/δ) would be enough to break a tie.
 """
 
 import math
@@ -54,7 +56,7 @@ def cost(criterion: int, left_neg: float, left_pos: float, neg: float, pos: floa
 
 @subroutine
 def sweep(
-    entries: Array, weights: Floats, left_neg: float, left_pos: float, neg: float, pos: float,
+    entries: Array, weights: Floats, from_neg: float, from_pos: float, neg: float, pos: float,
     criterion: int, good_enough: float,
 ) -> tuple[float, int, float, float]:  # fmt: skip
     """Move the entries to the left one by one. Give the least cost of a cut behind one of them.
@@ -63,14 +65,16 @@ def sweep(
 
     Spec: SPLIT-BEST
     """
-    least, moved = math.inf, 0.0
+    least = math.inf
+    moved_neg = moved_pos = 0.0  # from 0, so that a block's rows sum as they did in `sum_blocks`
     for i in range(len(entries)):
         weight = weights[entries[i] & ROW]
         as_pos = weight * ((entries[i] & IS_POS) != 0)
-        left_neg, left_pos, moved = left_neg + (weight - as_pos), left_pos + as_pos, moved + weight
+        moved_neg, moved_pos = moved_neg + (weight - as_pos), moved_pos + as_pos
+        left_neg, left_pos = from_neg + moved_neg, from_pos + moved_pos
         here = cost(criterion, left_neg, left_pos, neg, pos) if entries[i] & IS_LAST else math.inf
         least = here if here < least else least
-        if here <= good_enough and moved > 0:
+        if here <= good_enough and moved_neg + moved_pos > 0:
             return here, i, left_neg, left_pos
     return least, -1, 0.0, 0.0
 
@@ -78,7 +82,7 @@ def sweep(
 @kernel
 def first_best_cut(
     entries: Array, n_present: Array, weights: Floats, stretches: Stretches, missing: Floats,
-    neg: float, pos: float, criterion: int, band: float, costs: Floats,
+    totals: Floats, criterion: int, band: float, costs: Floats,
 ) -> tuple[int, int, int, bool, float, float, float]:  # fmt: skip
     """The first cut within the band of the cheapest stump, or feature −1 if that is a constant.
 
@@ -88,7 +92,7 @@ def first_best_cut(
 
     Spec: SPLIT-BEST, SPLIT-TIES, SPLIT-MISSING
     """
-    least = unsplit = cost(criterion, 0.0, 0.0, neg, pos)  # of the better constant
+    least = unsplit = cost(criterion, 0.0, 0.0, totals[0, 0], totals[0, 1])  # the better constant
     found = (-1, 0, 0, False, 0.0, 0.0, 0.0)
     for looking_for_tie in range(2):
         good_enough = least + band if looking_for_tie else -math.inf
@@ -104,7 +108,7 @@ def first_best_cut(
                     entries[f, start:stop], weights,
                     stretches.before[k, 0] + missing_left * missing[f, 0],
                     stretches.before[k, 1] + missing_left * missing[f, 1],
-                    neg, pos, criterion, good_enough,
+                    totals[f, 0], totals[f, 1], criterion, good_enough,
                 )  # fmt: skip
                 costs[k] = here if here < costs[k] else costs[k]
                 least = here if here < least and not looking_for_tie else least
@@ -142,8 +146,8 @@ def sum_blocks(codes: Array, weights: Floats, sums: Floats) -> None:
 
 @kernel
 def promising_blocks(
-    sums: Floats, edges: Array, has_cuts: Array, neg: float, pos: float,
-    criterion: int, band: float, found: Stretches, bounds: Floats,
+    sums: Floats, edges: Array, has_cuts: Array, criterion: int, band_share: float,
+    totals: Floats, found: Stretches, bounds: Floats,
 ) -> int:  # fmt: skip
     """List the blocks that may hold a cut within the band of the best, and give their number.
 
@@ -152,10 +156,15 @@ def promising_blocks(
 
     Spec: STUMP-BLOCKS
     """
-    to_beat = cost(criterion, 0.0, 0.0, neg, pos)
+    for f in range(len(sums)):
+        for block in range(sums.shape[1]):
+            totals[f, 0] += sums[f, block, 0]
+            totals[f, 1] += sums[f, block, 1]
+    band = band_share * (totals[0, 0] + totals[0, 1])
+    to_beat = cost(criterion, 0.0, 0.0, totals[0, 0], totals[0, 1])
     count, last = 0, sums.shape[1] - 1  # the last block holds the missing values
     for f in range(len(sums)):
-        left_neg = left_pos = 0.0
+        neg, pos, left_neg, left_pos = totals[f, 0], totals[f, 1], 0.0, 0.0
         for block in range(last):
             block_neg, block_pos = sums[f, block, 0], sums[f, block, 1]
             if block_neg + block_pos == 0:
