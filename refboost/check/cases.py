@@ -53,6 +53,7 @@ def ordinary_cases() -> list[Case]:
 def edge_cases() -> list[Case]:
     """A flawless stump of each polarity, rows that nothing separates, and no edge at all."""
     line, halves = np.arange(80).reshape(-1, 1), np.repeat([-1, 1], 40)
+    tied = np.array([1, 1, 1, -1, -1, 1, 1, 1])  # two equal errors, so a tied vote
     xor = [[0, 0], [0, 1], [1, 0], [1, 1]]
     return [
         case(line, halves, 3),
@@ -60,7 +61,8 @@ def edge_cases() -> list[Case]:
         case(
             [[0, 5], [0, 5], [0, 5], [1, 5], [1, 5], [1, 5], [1, 5]], [1, 1, -1, -1, -1, -1, 1], 4
         ),
-        case(line[:8], [1, 1, 1, -1, -1, 1, 1, 1], 2),  # two equal errors, so a tied vote
+        case(line[:8], tied, 2),
+        case(line[:8], -tied, 2),
         case(xor, [-1, 1, 1, -1], 2),
         case([[0], [0], [0]], [1, 1, -1], 3),
     ]
