@@ -4,28 +4,18 @@ from importlib import import_module
 from types import ModuleType
 
 from refboost import datasets, exact
-from refboost.algorithms.bagging import (
+from refboost.analysis.bias_variance import bias_variance
+from refboost.analysis.importances import feature_importances, named_importances
+from refboost.analysis.margins import margins
+from refboost.bagging.fitting import (
     bagging_classifier,
     bagging_regressor,
     forest_classifier,
     forest_regressor,
 )
-from refboost.algorithms.boosting import adaboost, adaboost_r2, real_adaboost, samme
-from refboost.algorithms.trees import tree_classifier, tree_regressor
-from refboost.analysis.bias_variance import bias_variance
-from refboost.analysis.history import history
-from refboost.analysis.importances import feature_importances, named_importances
-from refboost.analysis.margins import margins
-from refboost.analysis.out_of_bag import out_of_bag, samples, staged_out_of_bag
-from refboost.ensembles.models import BaggedModel, BoostedModel, Model, TreeModel
-from refboost.ensembles.prediction import (
-    predict,
-    predict_proba,
-    scores,
-    staged_predict,
-    staged_predict_proba,
-    staged_scores,
-)
+from refboost.bagging.out_of_bag import out_of_bag, samples, staged_out_of_bag
+from refboost.boosting.fitting import adaboost, adaboost_r2, real_adaboost, samme
+from refboost.boosting.history import history
 from refboost.equations import (
     alpha,
     bootstrap_sample,
@@ -37,14 +27,24 @@ from refboost.equations import (
     weighted_median,
 )
 from refboost.explaining.explain import explain
-from refboost.io.loading import load
-from refboost.io.model_format import model_schema
-from refboost.io.saving import save
+from refboost.files.models.format import model_schema
+from refboost.files.models.loading import load
+from refboost.files.models.saving import save
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import resampled
-from refboost.learners.stumps import Stump, stumps
-from refboost.learners.tree import Tree
-from refboost.learners.trees import regression_trees, trees
+from refboost.learners.stump.learner import Stump, stumps
+from refboost.learners.tree.learner import regression_trees, trees
+from refboost.learners.tree.nodes import Tree
+from refboost.models.prediction import (
+    predict,
+    predict_proba,
+    scores,
+    staged_predict,
+    staged_predict_proba,
+    staged_scores,
+)
+from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel
+from refboost.models.single_tree import tree_classifier, tree_regressor
 
 __all__ = [
     "BaggedModel", "BoostedModel", "Learner", "Model", "Stump", "Tree", "TreeModel",

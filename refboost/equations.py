@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from refboost._base import Array, Floats, Ints
-from refboost.arguments import (
+from refboost.inputs.arguments import (
     LARGEST,
     number_vector,
     real_number,
@@ -17,11 +17,11 @@ from refboost.arguments import (
     weights_and_largest,
     whole_number,
 )
-from refboost.ballots import count_votes, read_ballots, say_of_members, table_of_members
-from refboost.draws import uniforms
-from refboost.exponentials import exp_of_product, log_tilted
-from refboost.limits import MAX_ROWS
-from refboost.ties import first_heaviest, tie_band
+from refboost.inputs.limits import MAX_ROWS
+from refboost.numerics.ballots import count_votes, read_ballots, say_of_members, table_of_members
+from refboost.numerics.exponentials import exp_of_product, log_tilted
+from refboost.numerics.generator import uniforms
+from refboost.numerics.ties import first_heaviest, tie_band
 
 
 def init_weights(n: int) -> Floats:

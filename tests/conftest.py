@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
-from refboost.learners.kernels.jit import JIT_IS_ON
+from refboost.numerics.jit import JIT_IS_ON
 
 os.environ.setdefault("MPLBACKEND", "agg")
 

@@ -17,7 +17,7 @@ from hypothesis import given
 from strategies import classified, line, noisy
 
 import refboost as rb
-from refboost import limits
+from refboost.inputs import limits
 
 BOOSTERS = [rb.adaboost, rb.samme, rb.real_adaboost]
 CLASSIFIERS = [*BOOSTERS, rb.tree_classifier, rb.bagging_classifier, rb.forest_classifier]

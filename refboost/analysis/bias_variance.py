@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refboost.ensembles.models import Model
-from refboost.ensembles.prediction import predict
 from refboost.equations import vote
 from refboost.inputs.labels import label_cells, targets_of
+from refboost.models.prediction import predict
+from refboost.models.records import Model
 
 
 class Decomposition(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Floats
-from refboost.ensembles.models import BaggedModel, BoostedModel, Member, Model, require_model
-from refboost.ensembles.prediction import voters
 from refboost.learners.confidence import Rated
+from refboost.models.prediction import voters
+from refboost.models.records import BaggedModel, BoostedModel, Member, Model, require_model
 
 
 def feature_importances(model: Model) -> Floats:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Floats
-from refboost.ensembles.models import Model, require_model
-from refboost.ensembles.prediction import last, probabilities, tallies
 from refboost.inputs.features import features_for
 from refboost.inputs.labels import known_codes
+from refboost.models.prediction import last, probabilities, tallies
+from refboost.models.records import Model, require_model
 
 
 def margins(model: Model, X: Any, y: Any) -> Floats:

@@ -1,17 +1,17 @@
 """The cross-checker: whether another implementation is right, and where it goes wrong."""
 
 from refboost.check.assertion import assert_conforms
-from refboost.check.command import check_command
-from refboost.check.format import TraceError, trace_schema
-from refboost.check.implementation import check_implementation
-from refboost.check.parts import check_function, check_learner
-from refboost.check.predictor import check_predictor
-from refboost.check.probes import probe_bagging, probe_forest
-from refboost.check.recorder import Recorder
+from refboost.check.drive.command import check_command
+from refboost.check.drive.implementation import check_implementation
+from refboost.check.drive.parts import check_function, check_learner
+from refboost.check.drive.predictor import check_predictor
+from refboost.check.drive.probes import probe_bagging, probe_forest
+from refboost.check.drive.vectors import vectors, write_vectors
+from refboost.check.judge.verdicts import check_trace
 from refboost.check.report import Fault, Finding, Report
-from refboost.check.sources import trace_of
-from refboost.check.vectors import vectors, write_vectors
-from refboost.check.verdicts import check_trace
+from refboost.check.trace.format import TraceError, trace_schema
+from refboost.check.trace.recorder import Recorder
+from refboost.check.trace.sources import trace_of
 
 __all__ = [
     "Fault",

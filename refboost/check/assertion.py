@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from refboost.check.implementation import check_implementation
+from refboost.check.drive.implementation import check_implementation
+from refboost.check.judge.verdicts import check_trace
 from refboost.check.report import Report
-from refboost.check.verdicts import check_trace
 
 
 def assert_conforms(subject: Any, **options: Any) -> None:

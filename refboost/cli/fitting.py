@@ -11,12 +11,12 @@ import numpy as np
 
 import refboost as rb
 from refboost.cli.options import FILE, in_terminal, reading, table_options
-from refboost.draws import stream, subset
+from refboost.files.models.saving import writable_target
 from refboost.inputs.labels import targets_of
-from refboost.io.saving import writable_target
+from refboost.numerics.generator import stream, subset
 
 if TYPE_CHECKING:
-    from refboost.io.tables import Data
+    from refboost.files.tables.reading import Data
 
 ALGORITHMS = (
     "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree_classifier", "tree_regressor",
@@ -70,7 +70,7 @@ def fit(
 
     The options without a description are the keywords of the library's function, with its defaults.
     """
-    from refboost.io.tables import read_for_fitting, read_for_model
+    from refboost.files.tables.reading import read_for_fitting, read_for_model
 
     if writable_target(output).exists() and any(output.samefile(f) for f in (data, test) if f):
         raise ValueError(f"--output is {output}, which holds your data. Name another file.")
@@ -121,7 +121,7 @@ def _fitter(algorithm: str, given: dict[str, Any]) -> Callable[..., rb.Model]:
             depth = {} if algorithm == "bagging_classifier" else {"max_depth": 1}
             given["learner"] = rb.trees(given.pop("criterion", "gini"), **depth | limits)
         elif not is_regression:
-            criterion = given.pop("criterion", accepted["learner"].default.criterion)
+            criterion = given.pop("criterion", accepted["learner"].default.options.criterion)
             given["learner"] = rb.stumps(criterion, n_jobs=given.pop("n_jobs", 1))
     if unknown := [name for name in given if name not in accepted]:
         raise ValueError(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from refboost.io.spelling import MISSING, Spelling
+from refboost.files.tables.spelling import MISSING, Spelling
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -21,7 +21,7 @@ EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington
 @table_options
 def predict(model_file: Path, data: Path, proba: bool, **options: Any) -> None:
     """Print a prediction for each row of a table file, as CSV."""
-    from refboost.io.tables import read_for_model
+    from refboost.files.tables.reading import read_for_model
 
     model = rb.load(model_file)
     X = read_for_model(data, model, **reading(options)).X
@@ -74,7 +74,7 @@ def explain(
     else:
         model = rb.load(model_file)
     if data is not None:
-        from refboost.io.tables import read_for_model
+        from refboost.files.tables.reading import read_for_model
 
         X, y, *_ = read_for_model(data, model, with_target=True, target=target, **reading(options))
     document = rb.explain(model, X, y, limit=limit)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Floats, Ints
-from refboost.arguments import one_of, whole_number
+from refboost.inputs.arguments import one_of, whole_number
 
 WINE_FEATURES = (
     "Alcohol", "Malic acid", "Ash", "Alcalinity of ash", "Magnesium", "Total phenols",

@@ -10,7 +10,7 @@ import numpy as np
 import refboost as rb
 from refboost import datasets, exact
 from refboost.explaining.document import Document, table
-from refboost.learners.kernels.jit import JIT_IS_ON
+from refboost.numerics.jit import JIT_IS_ON
 
 Fit = Callable[..., rb.Model]
 TWO_COLUMNS = ("Alcohol", "Hue")

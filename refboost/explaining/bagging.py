@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Array
-from refboost.analysis.out_of_bag import estimate, left_out_votes
-from refboost.ensembles.bagging import draw_rows
-from refboost.ensembles.models import BaggedModel
-from refboost.ensembles.prediction import last, staged_estimates, tallies, voters
+from refboost.bagging.loop import draw_rows
+from refboost.bagging.out_of_bag import estimate, left_out_votes
 from refboost.explaining.document import GAP, Table, abridged, table
 from refboost.explaining.words import number, vocabulary
 from refboost.inputs.training import Dataset
+from refboost.models.prediction import last, staged_estimates, tallies, voters
+from refboost.models.records import BaggedModel
 
 
 def bagging_blocks(model: BaggedModel, data: Dataset | None, limit: int) -> Iterator[str | Table]:

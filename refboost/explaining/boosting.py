@@ -9,13 +9,13 @@ import numpy as np
 
 from refboost import exact
 from refboost.analysis.cuts import sorted_columns
-from refboost.analysis.history import Step, replay
-from refboost.ensembles.models import BoostedModel, coded_labels
+from refboost.boosting.history import Step, replay
 from refboost.explaining.document import GAP, Table, abridged, table
 from refboost.explaining.ties import tied_stumps
 from refboost.explaining.words import Vocabulary, hypothesis_in_words, number, vocabulary
 from refboost.inputs.training import Dataset
-from refboost.learners.stumps import Stump
+from refboost.learners.stump.learner import Stump
+from refboost.models.records import BoostedModel, coded_labels
 
 LONGEST_DENOMINATOR = 99_999
 MAX_CELLS_FOR_TIES = 10_000_000

@@ -2,8 +2,12 @@
 
 from typing import Any
 
-from refboost.arguments import whole_number
-from refboost.ensembles.models import (
+from refboost.explaining.bagging import bagging_blocks
+from refboost.explaining.boosting import boosting_blocks
+from refboost.explaining.document import Document, Lines
+from refboost.explaining.words import rules, vocabulary
+from refboost.inputs.arguments import whole_number
+from refboost.models.records import (
     BaggedModel,
     BoostedModel,
     Model,
@@ -11,10 +15,6 @@ from refboost.ensembles.models import (
     require_model,
     training_data,
 )
-from refboost.explaining.bagging import bagging_blocks
-from refboost.explaining.boosting import boosting_blocks
-from refboost.explaining.document import Document, Lines
-from refboost.explaining.words import rules, vocabulary
 
 
 def explain(model: Model, X: Any = None, y: Any = None, *, limit: int = 20) -> Document:

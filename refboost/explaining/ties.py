@@ -8,8 +8,8 @@ import numpy as np
 from refboost._base import Array, Floats
 from refboost.analysis.cuts import Columns, class_weights, impurity, side_sums
 from refboost.learners.sorting import midpoint
-from refboost.learners.stumps import Stump, constant
-from refboost.ties import tie_band
+from refboost.learners.stump.learner import Stump, constant
+from refboost.numerics.ties import tie_band
 
 
 def tied_stumps(

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refboost._base import Floats
-from refboost.ensembles.models import Model
 from refboost.inputs.columns import Feature
 from refboost.learners.confidence import Rated
-from refboost.learners.stumps import Stump
-from refboost.learners.tree import Tree
+from refboost.learners.stump.learner import Stump
+from refboost.learners.tree.nodes import Tree
+from refboost.models.records import Model
 
 
 class Vocabulary(NamedTuple):

@@ -15,7 +15,13 @@ from refboost.inputs.cells import (
     numbers_of,
 )
 from refboost.inputs.columns import Columns
-from refboost.limits import MAX_CATEGORIES, MAX_FEATURES, MAX_ROWS, MAX_TABLE_CELLS, require_within
+from refboost.inputs.limits import (
+    MAX_CATEGORIES,
+    MAX_FEATURES,
+    MAX_ROWS,
+    MAX_TABLE_CELLS,
+    require_within,
+)
 
 
 class Table(NamedTuple):

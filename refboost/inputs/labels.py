@@ -7,7 +7,7 @@ import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
 from refboost.inputs.cells import Cells, cells_of, numbers_of
-from refboost.limits import MAX_CLASSES, require_within
+from refboost.inputs.limits import MAX_CLASSES, require_within
 
 
 def label_cells(y: Any, n_rows: int) -> Cells:

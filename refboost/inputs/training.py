@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Record, read_only
-from refboost.arguments import weight_vector
+from refboost.inputs.arguments import weight_vector
 from refboost.inputs.columns import Columns
 from refboost.inputs.features import encode, learn_columns, table_of
 from refboost.inputs.labels import classes_and_codes, codes_of, label_cells, targets_of

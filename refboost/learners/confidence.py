@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from refboost._base import Array, Floats, Record
+from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
 from refboost.learners.protocol import Fit, Hypothesis, Learner, labels_of, prepare
-from refboost.limits import MAX_TABLE_CELLS, require_within
 
 SMOOTHING = 1e-6  # of the total weight; it keeps a pure leaf's output finite
 

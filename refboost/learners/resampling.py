@@ -1,15 +1,14 @@
 """Boosting by resampling."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from refboost._base import Array, Floats
-from refboost.arguments import whole_number
-from refboost.draws import learner_seed, stream
 from refboost.equations import bootstrap_sample
+from refboost.inputs.arguments import whole_number
 from refboost.learners.protocol import Fit, Hypothesis, Learner, prepare
-from refboost.learners.settings import Settings, settings_of
+from refboost.numerics.generator import learner_seed, stream
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,6 @@ class Resampled:
             return fit(counts, learner_seed(seed, 1, 0))
 
         return fit_to_sample
-
-    def _settings(self, n_features: int) -> Settings | None:
-        inner = settings_of(self.learner, n_features)
-        return inner and replace(inner, resampled=True)
 
 
 def resampled(learner: Learner, attempts: int = 10) -> Learner:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from refboost.learners.options import TreeOptions, features_to_draw
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -24,5 +26,13 @@ def require_task(settings: Settings | None, algorithm: str, *, classifies: bool)
 
 def settings_of(learner: object, n_features: int) -> Settings | None:
     """None for a user's own learner."""
-    describe = getattr(learner, "_settings", None)
-    return describe(n_features) if describe else None
+    inner = getattr(learner, "learner", learner)
+    o = getattr(inner, "options", None)
+    if not isinstance(o, TreeOptions):
+        return None
+    return Settings(
+        o.criterion, hasattr(inner, "n_jobs"), o.max_depth and int(o.max_depth),
+        int(o.min_samples_split), int(o.min_samples_leaf),
+        features_to_draw(o.max_features, n_features) or None,
+        float(o.min_weight_fraction_leaf), inner is not learner,
+    )  # fmt: skip

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from refboost.analysis.history import history, mean_squared_error
-from refboost.analysis.out_of_bag import staged_out_of_bag
-from refboost.ensembles.models import BaggedModel, BoostedModel, Model, require_model
-from refboost.ensembles.prediction import staged_predict
+from refboost.bagging.out_of_bag import staged_out_of_bag
+from refboost.boosting.history import history, mean_squared_error
 from refboost.inputs.features import table_of
 from refboost.inputs.labels import label_cells, targets_of
+from refboost.models.prediction import staged_predict
+from refboost.models.records import BaggedModel, BoostedModel, Model, require_model
 from refboost.plot.style import colour, one_panel
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from refboost.arguments import whole_number
-from refboost.ensembles.models import TreeModel, require_model
 from refboost.explaining.words import branches, depth_that_fits, vocabulary
+from refboost.inputs.arguments import whole_number
+from refboost.models.records import TreeModel, require_model
 from refboost.plot.style import colour, literal, one_panel
 
 

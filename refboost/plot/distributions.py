@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 
 from refboost.analysis.importances import named_importances
 from refboost.analysis.margins import margins
-from refboost.arguments import whole_number
-from refboost.ensembles.models import BoostedModel, Model
-from refboost.ensembles.prediction import scores
+from refboost.inputs.arguments import whole_number
 from refboost.inputs.labels import known_codes
+from refboost.models.prediction import scores
+from refboost.models.records import BoostedModel, Model
 from refboost.plot.style import colour, literal, one_panel
 
 HATCHES = ("", "//", "..", "xx")

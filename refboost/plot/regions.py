@@ -10,12 +10,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
 from refboost._base import Array, Floats
-from refboost.analysis.history import history
-from refboost.arguments import whole_number
-from refboost.ensembles.models import BoostedModel, Model, require_model
-from refboost.ensembles.prediction import predict, staged_predict
+from refboost.boosting.history import history
+from refboost.inputs.arguments import whole_number
 from refboost.inputs.features import features_for
 from refboost.inputs.labels import known_codes
+from refboost.models.prediction import predict, staged_predict
+from refboost.models.records import BoostedModel, Model, require_model
 from refboost.plot.style import MARKERS, colour, literal, panels
 
 PIXELS = 400

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import refboost as rb
 from refboost._base import Array, Floats
-from refboost.arguments import weight_vector
+from refboost.inputs.arguments import weight_vector
 from refboost.inputs.features import features_for
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 import refboost as rb
 from refboost._base import Array, Floats
-from refboost.arguments import one_of
-from refboost.ensembles.prediction import voters
-from refboost.ensembles.tally import DECISIVE
+from refboost.inputs.arguments import one_of
+from refboost.models.prediction import voters
+from refboost.models.tally import DECISIVE
 from refboost.sklearn.base import Classifier, FittedMember, Regressor, Wrapper
 from refboost.sklearn.learners import learner_of
 from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor

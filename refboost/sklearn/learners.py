@@ -14,8 +14,8 @@ from sklearn.utils.validation import has_fit_parameter
 from refboost._base import Array, Floats
 from refboost.equations import bootstrap_sample
 from refboost.learners.protocol import Fit, Hypothesis, Learner
-from refboost.learners.stumps import constant, stumps
-from refboost.learners.trees import regression_trees, trees
+from refboost.learners.stump.learner import constant, stumps
+from refboost.learners.tree.learner import regression_trees, trees
 
 _CRITERIA = {"log_loss": "entropy"}
 _LIMITS = (

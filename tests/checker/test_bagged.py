@@ -7,7 +7,7 @@ from strategies import noisy
 
 import refboost as rb
 from refboost.check import assert_conforms, check_trace, probe_bagging, probe_forest, trace_of
-from refboost.check.chance import odd_one_out
+from refboost.check.judge.chance import odd_one_out
 
 X, Y = noisy(24, 2, 3)
 

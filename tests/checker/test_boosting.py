@@ -10,7 +10,7 @@ from strategies import noisy
 import refboost as rb
 from refboost import datasets
 from refboost.check import assert_conforms, check_implementation, check_trace, trace_of
-from refboost.check.cases import ordinary_cases
+from refboost.check.drive.cases import ordinary_cases
 
 X80, Y80, _ = ordinary_cases()[3]
 DETAILS = pytest.mark.parametrize("omit", [(), ("error", "weights")], ids=["full", "alphas only"])

@@ -10,7 +10,6 @@ from pytest import approx
 from sklearn.ensemble import AdaBoostClassifier
 
 import refboost as rb
-from refboost import draws
 from refboost.check import (
     assert_conforms,
     check_function,
@@ -19,6 +18,7 @@ from refboost.check import (
     vectors,
     write_vectors,
 )
+from refboost.numerics import generator as draws
 
 
 def normalised(weights):

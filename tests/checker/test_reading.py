@@ -14,7 +14,7 @@ from strategies import damaged, noisy
 
 import refboost as rb
 from refboost.check import Recorder, TraceError, check_command, check_trace, trace_of, trace_schema
-from refboost.limits import MAX_TRACE_BYTES
+from refboost.inputs.limits import MAX_TRACE_BYTES
 
 ROUND = {"predictions": [1, 1, 1], "alpha": 0.3466, "error": 0.3333, "weights": [1, 1, 1]}
 GOOD = {

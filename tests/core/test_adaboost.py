@@ -12,7 +12,7 @@ from strategies import Data, boosted, classified, criteria, line, noisy, rates, 
 
 import refboost as rb
 from refboost import datasets, exact
-from refboost.draws import learner_seed
+from refboost.numerics.generator import learner_seed
 
 
 def errors_of(model):

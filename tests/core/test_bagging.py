@@ -14,7 +14,7 @@ from test_trees import assert_is_grown_from_the_spec
 
 import refboost as rb
 from refboost import datasets, exact
-from refboost.analysis.out_of_bag import estimate, left_out_votes
+from refboost.bagging.out_of_bag import estimate, left_out_votes
 from refboost.inputs.training import dataset
 
 

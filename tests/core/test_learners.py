@@ -10,8 +10,8 @@ from strategies import line, noisy, scripted, seeds
 
 import refboost as rb
 from refboost import exact
-from refboost.draws import learner_seed, stream
 from refboost.learners.settings import Settings
+from refboost.numerics.generator import learner_seed, stream
 
 
 @pytest.mark.spec("ADA-RESAMPLE", "RNG-STREAM")

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import seeds
 
-from refboost import draws, exact
-from refboost.ties import first_heaviest, tie_band
+from refboost import exact
+from refboost.numerics import generator as draws
+from refboost.numerics.ties import first_heaviest, tie_band
 
 
 @pytest.mark.spec("RNG-WORD")

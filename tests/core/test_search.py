@@ -11,12 +11,13 @@ from strategies import Data, line, noisy
 from test_trees import search
 
 import refboost as rb
-from refboost.learners import confidence, stump_search
-from refboost.learners.kernels.jit import CRITERIA, JIT_IS_ON
-from refboost.learners.kernels.tree import draw_below
+from refboost.learners import confidence
+from refboost.learners.options import features_to_draw
 from refboost.learners.protocol import by_columns, labels_of
 from refboost.learners.sorting import sort_column
-from refboost.learners.trees import features_to_draw
+from refboost.learners.stump import search as stump_search
+from refboost.learners.tree.kernel import draw_below
+from refboost.numerics.jit import CRITERIA, JIT_IS_ON
 
 SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
 
@@ -144,7 +145,7 @@ def test_when_blocks_and_threads_are_used(monkeypatch, rows, options, blocks, th
     calls, promising = [], stump_search._promising
     monkeypatch.setattr(stump_search, "ThreadPoolExecutor", Pool)
     monkeypatch.setattr(stump_search, "_promising", lambda *a: calls.append(a) or promising(*a))
-    monkeypatch.setattr(import_module("refboost.learners.stumps"), "CELLS_FOR_THREADS", 2000)
+    monkeypatch.setattr(import_module("refboost.learners.stump.learner"), "CELLS_FOR_THREADS", 2000)
     monkeypatch.setattr(os, "cpu_count", lambda: 3)
     rb.stumps(**options)(*noisy(rows))(np.ones(rows), 0)
     assert (bool(calls), pools) == (blocks, [threads] * 2 * (threads > 1))

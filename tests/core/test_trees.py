@@ -28,8 +28,8 @@ import refboost as rb
 from refboost import exact
 from refboost.learners.protocol import by_columns
 from refboost.learners.sorting import midpoint, sort_column
-from refboost.learners.stump_search import presort
-from refboost.learners.stumps import best_stump
+from refboost.learners.stump.learner import best_stump
+from refboost.learners.stump.search import presort
 
 limits = st.fixed_dictionaries(
     {},

@@ -1,0 +1,110 @@
+"""Driving a program in any language: one line of JSON in for each case, and one line out."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+from refboost.check.drive.calling import Failure
+from refboost.check.drive.cases import Case
+from refboost.check.drive.implementation import drive
+from refboost.check.report import Report
+from refboost.check.trace.format import TraceError, parse_json
+from refboost.inputs.arguments import real_number
+
+MAX_OUTPUT_BYTES = 32 * 2**20
+MAX_FAILURES = 3  # in one list of cases; each costs a new process
+
+
+def check_command(
+    command: str | Sequence[str],
+    *,
+    examples: int = 100,
+    seed: int = 0,
+    time_limit: float = 10,
+    **settings: Any,
+) -> Report:
+    """Like `check_implementation`, for a program. A text is run by the shell, and a list as it is.
+
+    The program reads {"X", "y", "n_estimators"} lines until its input ends, and answers each with
+    a {"rounds", "predictions"} line. It need not flush.
+
+    Spec: CHECK-DRIVE
+    """
+    time_limit = real_number("time_limit", time_limit, 0.001, 1e6)
+    return drive(lambda cases: _answers(command, cases, time_limit), examples, seed, settings)
+
+
+def _answers(
+    command: str | Sequence[str], cases: Sequence[Case], time_limit: float
+) -> Iterator[Any]:
+    """A case is blamed only when it fails alone: a dying program may lose buffered answers."""
+    done, batch, failures = 0, len(cases), 0
+    while done < len(cases) and failures < MAX_FAILURES:
+        asked = cases[done : done + batch]
+        answers, failure = _run(command, asked, time_limit)
+        if len(asked) == 1 and failure:
+            answers, failures = [failure], failures + 1
+        yield from answers
+        done += len(answers)
+        batch = 1 if failure and len(asked) > 1 else 4 * batch
+
+
+def _run(
+    command: str | Sequence[str], cases: Sequence[Case], time_limit: float
+) -> tuple[list[Any], Failure | None]:
+    """The answers that came, and what went wrong if some did not."""
+    file = tempfile.TemporaryFile
+    with file() as given, file() as out, file() as errors:
+        given.writelines(json.dumps(each.as_dict()).encode() + b"\n" for each in cases)
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                command, stdin=given, stdout=out, stderr=errors,
+                shell=isinstance(command, str), start_new_session=True,
+            )  # fmt: skip
+        except OSError as cause:
+            return [], Failure("crash", f"a program that cannot start ({cause})")
+        failure = _wait(process, (out, errors), time_limit)
+        out.seek(0)
+        errors.seek(max(0, os.fstat(errors.fileno()).st_size - 300))
+        lines = [line for line in out.read(MAX_OUTPUT_BYTES).splitlines() if line.strip()]
+        last_words = " ".join(errors.read().decode(errors="replace").split())
+    if failure is None and process.returncode != 0:
+        failure = Failure("crash", f"exit code {process.returncode} ({last_words})")
+    answers = []
+    for line in lines[: len(cases)]:
+        try:
+            answers.append(parse_json(line))
+        except TraceError:
+            return answers, failure or Failure("garbage", f"{line[:80]!r}, which is not JSON")
+    if len(lines) > len(cases):
+        return [], Failure("garbage", "more than one line; write other output to standard error")
+    if len(answers) == len(cases) and not (failure and failure.kind == "crash" and len(cases) == 1):
+        return answers, None
+    return answers, failure or Failure("garbage", "no line of output")
+
+
+def _wait(
+    process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], seconds: float
+) -> Failure | None:
+    deadline = time.monotonic() + seconds
+    try:
+        while time.monotonic() < deadline:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.02)
+                return None
+            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT_BYTES for file in outputs):
+                return Failure("garbage", "a flood of output")
+        return Failure("hang", f"nothing after {seconds:g} seconds")
+    finally:
+        if hasattr(os, "killpg"):  # the shell's children too
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()

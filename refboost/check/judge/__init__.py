@@ -1,0 +1,1 @@
+"""Judging a trace: boosting, trees, samples and votes."""

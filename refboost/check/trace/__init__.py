@@ -1,0 +1,1 @@
+"""Traces: their format, the recorder, and the traces of fitted models."""

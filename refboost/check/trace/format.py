@@ -1,0 +1,163 @@
+"""The trace format, and reading it."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from refboost.inputs.limits import MAX_TRACE_BYTES
+
+FORMAT_VERSION = 1
+BOOSTERS = ("adaboost", "samme", "real_adaboost", "adaboost_r2")
+
+Number: TypeAlias = float | Annotated[str, Meta(pattern="^[-+]?([iI]nf(inity)?|[nN]a[nN])$")]
+Label: TypeAlias = bool | int | float | str
+Count: TypeAlias = Annotated[int, Meta(ge=1, le=2**53)]
+Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
+
+
+class TraceError(ValueError):
+    """A trace cannot be read. The message has the path of the field."""
+
+
+class Round(Struct):
+    """One round. Predictions are on the training rows; weights are those entering it."""
+
+    predictions: list[Label | list[Number]]
+    alpha: Number | None = None
+    error: Number | None = None
+    weights: list[Number] | None = None
+
+
+class Node(Struct):
+    """A leaf has a value. A split sends x <= threshold to the node numbered `left`."""
+
+    value: Label | None = None
+    feature: int | None = None
+    threshold: Number | None = None
+    left: int | None = None
+    right: int | None = None
+    missing_left: bool = False
+
+
+class Member(Struct):
+    """One member of a bagged model. Its sample lists each draw, with rows counted from 0."""
+
+    predictions: list[Label]
+    sample: list[Index] | None = None
+    features: list[Index] | None = None
+    probabilities: list[list[float]] | None = None
+    nodes: list[Node] | None = None
+
+
+class Trace(Struct):
+    """A recorded run. The optional settings hold it to what it declares."""
+
+    algorithm: Literal[
+        "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree", "bagging", "forest"
+    ]
+    X: list[list[Number | bool | None]]
+    y: list[Label]
+    predictions: list[Label]
+    rounds: list[Round] | None = None
+    members: list[Member] | None = None
+    nodes: list[Node] | None = None
+    format_version: Literal[1] = 1
+    source: str | None = None
+    task: Literal["classification", "regression"] | None = None
+    sample_weight: list[Annotated[float, Meta(ge=0)]] | None = None
+    n_estimators: Count | None = None
+    learning_rate: Annotated[float, Meta(gt=0, le=1e6)] | None = None
+    form: Literal["half_log", "full_log"] | None = None
+    loss: Literal["linear", "square", "exponential"] | None = None
+    criterion: Literal["error", "gini", "entropy", "squared_error"] | None = None
+    resampled: bool = False
+    bootstrap: bool = True
+    voting: Literal["hard", "soft"] | None = None
+    max_samples: Count | Annotated[float, Meta(gt=0, le=1)] | None = None
+    max_features: Count | None = None
+    max_depth: Count | None = None
+    min_samples_split: Count | None = None
+    min_samples_leaf: Count | None = None
+    min_weight_fraction_leaf: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+
+
+def trace_schema() -> dict[str, Any]:
+    """The JSON Schema of a trace."""
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    title = f"refboost trace, format version {FORMAT_VERSION}"
+    return {"$schema": dialect, "title": title, **msgspec.json.schema(Trace)}
+
+
+def read_trace(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[Trace, list[str]]:
+    """A mapping or a JSON file as a Trace, and the names of the fields that it has no use for.
+
+    Spec: CHECK-FORMAT
+    """
+    data = _parse_file(Path(source)) if isinstance(source, str | os.PathLike) else builtins(source)
+    if isinstance(data, dict):
+        data = {_FIELDS.get(str(key).lower(), key): value for key, value in data.items()}
+        if isinstance(data.get("algorithm"), str):
+            data["algorithm"] = data["algorithm"].lower()
+        if data.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise TraceError(
+                f"`$.format_version` is {data['format_version']!r}, but this refboost reads "
+                f"version {FORMAT_VERSION}. Upgrade refboost."
+            )
+    try:
+        trace = msgspec.convert(data, Trace)
+    except (msgspec.ValidationError, UnicodeError) as cause:
+        raise TraceError(str(cause)) from None
+    unused = {f"$.{key}" for key in data if key not in Trace.__struct_fields__}
+    for field, kind in (("rounds", Round), ("members", Member)):
+        keys = {key for item in data.get(field) or () for key in item}
+        unused |= {f"$.{field}[].{key}" for key in keys - set(kind.__struct_fields__)}
+    return trace, sorted(unused)
+
+
+_FIELDS = {name.lower(): name for name in Trace.__struct_fields__}
+
+
+def builtins(data: Any) -> Any:
+    """The same data with numpy's arrays and scalars as Python's lists and numbers."""
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(value)
+        if hasattr(value, "to_numpy"):
+            return value.to_numpy()
+        if hasattr(value, "tolist") and type(plain := value.tolist()) is not type(value):
+            return plain
+        return float(value) if hasattr(value, "__float__") else list(value)
+
+    try:
+        return msgspec.to_builtins(data, enc_hook=convert)
+    except (TypeError, ValueError, RecursionError) as cause:
+        raise TraceError(f"The trace holds something that JSON cannot ({cause}).") from None
+
+
+def parse_json(text: bytes) -> Any:
+    # Python's reader, unlike msgspec's, takes a byte-order mark, UTF-16 and a bare NaN.
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as cause:
+        raise TraceError(f"`$` is not JSON, or is cut short: {cause}.") from None
+
+
+def _parse_file(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > MAX_TRACE_BYTES
+            text = b"" if too_large else file.read(MAX_TRACE_BYTES + 1)
+    except OSError as cause:
+        raise TraceError(f"The file cannot be opened: {cause.strerror}.") from None
+    if too_large or len(text) > MAX_TRACE_BYTES:
+        raise TraceError(
+            f"`$` is larger than the limit of {MAX_TRACE_BYTES // 2**20} MiB. "
+            "Record fewer rows or rounds, or leave out the weights."
+        )
+    return parse_json(text)

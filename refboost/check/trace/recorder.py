@@ -1,0 +1,61 @@
+"""Recording a trace from one's own loop."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from refboost.check.trace.format import BOOSTERS, FORMAT_VERSION, builtins
+
+
+class Recorder:
+    """Collects a run. It copies what it is given, so the loop may go on to change its arrays.
+
+    Keywords are the trace's optional settings, such as `learning_rate` or `criterion`.
+    """
+
+    def __init__(self, algorithm: str, X: Any, y: Any, **settings: Any) -> None:
+        head = {"format_version": FORMAT_VERSION, "algorithm": algorithm, "X": X, "y": y}
+        self._head = _as_json(head | settings)
+        self._steps: list[dict[str, Any]] = []
+
+    def round(
+        self, predictions: Any, alpha: Any = None, *, error: Any = None, weights: Any = None
+    ) -> None:
+        """Add a round: its predictions on the training rows, and the weights entering it."""
+        step = {"predictions": predictions, "alpha": alpha, "error": error, "weights": weights}
+        self._steps.append(_as_json(step))
+
+    def member(self, predictions: Any, *, sample: Any = None, **more: Any) -> None:
+        """Add a bagged member. `more` may be its `features`, `probabilities` and `nodes`."""
+        self._steps.append(_as_json({"predictions": predictions, "sample": sample} | more))
+
+    def finish(
+        self, predictions: Any, path: str | os.PathLike[str] | None = None
+    ) -> dict[str, Any]:
+        """The trace, given the whole model's predictions. With a path, it is also saved there."""
+        algorithm = self._head["algorithm"]
+        steps = {"rounds" if algorithm in BOOSTERS else "members": list(self._steps)}
+        trace = self._head | ({} if algorithm == "tree" else steps)
+        trace |= _as_json({"predictions": predictions})
+        if path is not None:
+            Path(path).write_text(json.dumps(trace, allow_nan=False), encoding="utf-8")
+        return trace
+
+
+def _as_json(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: json_ready(value) for key, value in fields.items() if value is not None}
+
+
+def json_ready(value: Any) -> Any:
+    """A copy in Python's own types, with "inf", "-inf" and "nan" as text."""
+    return _finite(builtins(value))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return [_finite(each) for each in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,211 @@
+"""A trace as arrays, with its lengths checked and its labels coded."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from refboost._base import Array, Floats
+from refboost.check.judge.precision import Recorded, recorded, rounding
+from refboost.check.trace.format import BOOSTERS, Trace, TraceError
+from refboost.inputs.limits import MAX_CLASSES, MAX_TABLE_CELLS
+
+ZERO, NAN = -1, -2  # the codes of two predictions that are no class
+
+
+class Run(NamedTuple):
+    trace: Trace
+    X: Floats
+    y: Array  # class indices, or targets
+    classes: list[Any] | None
+    start: Floats  # the starting weights, which sum to 1
+    outputs: Array  # (rounds or members, rows), coded like y; for real AdaBoost, × classes
+    final: Array
+    output_rounding: Floats
+    alphas: Recorded
+    errors: Recorded
+    weights: dict[int, Recorded]  # by round, where they are given
+
+    @property
+    def n_classes(self) -> int:
+        return 2 if self.classes is None else len(self.classes)
+
+    def label(self, code: Any) -> Any:
+        if self.classes is None:
+            return float(code)
+        return {ZERO: 0, NAN: "nan"}[code] if code < 0 else self.classes[code]
+
+
+def run_of(trace: Trace) -> Run:
+    """Spec: CHECK-FORMAT"""
+    X, n = _table(trace), len(trace.X)
+    field = {"tree": "nodes"}.get(trace.algorithm, "members")
+    field = "rounds" if trace.algorithm in BOOSTERS else field
+    if getattr(trace, field) is None:
+        raise TraceError(f"`$.{field}` is missing, and a trace of {trace.algorithm} needs it.")
+    steps = [] if field == "nodes" else getattr(trace, field)
+    lists = {f"$.{field}[{m}].predictions": step.predictions for m, step in enumerate(steps)}
+    _check_fields(trace, lists, X.shape[1])
+    if _is_regression(trace, lists):
+        y = numbers(trace.y, "$.y")
+        if not np.isfinite(y).all():
+            raise TraceError(f"`$.y[{np.argmin(np.isfinite(y))}]` is not finite.")
+        outputs = np.array([numbers(values, path) for path, values in lists.items()])
+        final = numbers(trace.predictions, "$.predictions")
+        return _run(trace, X, y, None, outputs.reshape(-1, n), final)
+    classes = _classes(trace)
+    if trace.algorithm == "real_adaboost":
+        shape = (-1, n, len(classes))
+        outputs = np.reshape([_real(v, path, len(classes)) for path, v in lists.items()], shape)
+    else:
+        outputs = np.reshape(label_codes(lists, classes), (-1, n)).astype(np.int64)
+    (y,) = label_codes({"$.y": trace.y}, classes)
+    (final,) = label_codes({"$.predictions": trace.predictions}, classes, allow_zero=True)
+    return _run(trace, X, y, classes, outputs, final)
+
+
+def _run(
+    trace: Trace, X: Floats, y: Array, classes: list[Any] | None, outputs: Array, final: Array
+) -> Run:
+    rounds = trace.rounds or []
+    given = {m: each.weights for m, each in enumerate(rounds) if each.weights is not None}
+    weights = dict(zip(given, map(Recorded, *recorded(list(given.values()))), strict=True))
+    return Run(
+        trace, X, y, classes, _starting_weights(trace), outputs, final,
+        rounding(outputs) if outputs.dtype.kind == "f" else np.zeros(0),
+        recorded([each.alpha for each in rounds]), recorded([each.error for each in rounds]),
+        weights,
+    )  # fmt: skip
+
+
+def numbers(values: Sequence[Any], path: str) -> Floats:
+    found = np.empty(len(values))
+    for i, value in enumerate(values):
+        try:
+            found[i] = float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise TraceError(f"`{path}[{i}]` is {_short(value)}, not a number.") from None
+    return found
+
+
+def label_codes(
+    lists: dict[str, Sequence[Any]], classes: list[Any], *, allow_zero: bool = False
+) -> list[Array]:
+    """Labels as class indices. They may be written as y is, as −1 and +1, or as indices."""
+    keyed = {path: [_key(value) for value in values] for path, values in lists.items()}
+    seen = set().union(*keyed.values())
+    as_y = {_key(label): code for code, label in enumerate(classes)}
+    as_text = {key: as_y[number] for key in seen - set(as_y) if (number := _number(key)) in as_y}
+    codings: list[dict[Any, int]] = [as_y | as_text, {-1: 0, 1: 1} if len(classes) == 2 else {}]
+    codings.append({code: code for code in range(len(classes))})
+    codings += [{0: ZERO} | coding for coding in codings[:2]] if allow_zero else []
+    coding = next((c for c in codings if seen - {"nan"} <= c.keys()), codings[0])
+    coding = {"nan": NAN} | coding
+    for path, keys in keyed.items():
+        if strangers := set(keys) - coding.keys():
+            i = next(i for i, key in enumerate(keys) if key in strangers)
+            raise TraceError(
+                f"`{path}[{i}]` is {_short(lists[path][i])}, which is not one of the labels in y "
+                f"({_short(classes)})."
+            )
+    return [np.array([coding[key] for key in keys], np.int64) for keys in keyed.values()]
+
+
+def _key(label: Any) -> Any:
+    return str(label) if isinstance(label, list) or label != label else label
+
+
+def _number(text: Any) -> float | None:
+    try:
+        return float(text)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _short(value: Any) -> str:
+    return text if len(text := repr(value)) <= 60 else text[:57] + "..."
+
+
+def _table(trace: Trace) -> Floats:
+    if not trace.X or not trace.X[0]:
+        raise TraceError("`$.X` is empty. It needs a list of numbers for each row.")
+    for i, row in enumerate(trace.X):
+        _require_length(row, len(trace.X[0]), f"$.X[{i}]", "`$.X[0]`")
+    X = np.array(trace.X, dtype=np.float64)
+    if np.isinf(X).any():
+        i, j = np.argwhere(np.isinf(X))[0]
+        raise TraceError(f"`$.X[{i}][{j}]` is infinite. Use a number, or null for a missing one.")
+    return X
+
+
+def _require_length(values: Sequence[Any] | None, length: int, path: str, like: str) -> None:
+    if values is not None and len(values) != length:
+        raise TraceError(f"`{path}` has {len(values)} values, but {like} has {length}.")
+
+
+def _check_fields(trace: Trace, lists: dict[str, Any], n_features: int) -> None:
+    by_row = {"$.y": trace.y, "$.predictions": trace.predictions} | lists
+    by_row["$.sample_weight"] = trace.sample_weight
+    for m, each in enumerate(trace.rounds or ()):
+        by_row[f"$.rounds[{m}].weights"] = each.weights
+        if each.alpha is None and trace.algorithm != "real_adaboost":
+            raise TraceError(f'`$.rounds[{m}].alpha` is missing. Write a number, "inf" or "nan".')
+    for m, member in enumerate(trace.members or ()):
+        by_row[f"$.members[{m}].probabilities"] = member.probabilities
+        for name, count in (("sample", len(trace.X)), ("features", n_features)):
+            indices = getattr(member, name)
+            if indices == []:
+                raise TraceError(f"`$.members[{m}].{name}` is empty. Fill it, or leave it out.")
+            if indices and max(indices) >= count:
+                raise TraceError(
+                    f"`$.members[{m}].{name}[{indices.index(max(indices))}]` is {max(indices)}, "
+                    f"but the last index is {count - 1}. Count from 0."
+                )
+    for path, values in by_row.items():
+        _require_length(values, len(trace.X), path, "`$.X`")
+
+
+def _starting_weights(trace: Trace) -> Floats:
+    weights = np.array(trace.sample_weight or [1.0] * len(trace.X))
+    if not 0 < weights.max() < math.inf:
+        raise TraceError("`$.sample_weight` must be finite, and not all zero.")
+    weights /= weights.max()
+    return np.asarray(weights / weights.sum())
+
+
+def _is_regression(trace: Trace, lists: dict[str, Any]) -> bool:
+    if trace.algorithm in BOOSTERS:
+        return trace.algorithm == "adaboost_r2"
+    if trace.task or trace.criterion:
+        return trace.task == "regression" or trace.criterion == "squared_error"
+    values = set().union(trace.y, trace.predictions, *lists.values())
+    fractional = {v for v in values if isinstance(v, float) and math.isfinite(v) and v % 1}
+    return bool(fractional) and not (len(values) <= 2 and values == set(trace.y))
+
+
+def _classes(trace: Trace) -> list[Any]:
+    for i, label in enumerate(trace.y):
+        if label != label or isinstance(label, str) != isinstance(trace.y[0], str):
+            raise TraceError(f"`$.y[{i}]` is {_short(label)}. Give all labels one type.")
+    classes: list[Any] = sorted(set(trace.y))
+    if trace.algorithm in BOOSTERS and len(classes) == 1:
+        only = classes[0]
+        classes = [-1, 1] if only in (-1, 1) else [only, 1 if only == 0 else "(no other class)"]
+    if trace.algorithm == "adaboost" and len(classes) > 2:
+        raise TraceError(f'`$.y` has {len(classes)} classes. Write "algorithm": "samme".')
+    if len(classes) > MAX_CLASSES or len(classes) * len(trace.y) > MAX_TABLE_CELLS / 10:
+        raise TraceError(
+            f'`$.y` has {len(classes):,} classes, too many. For numbers add "task": "regression".'
+        )
+    return classes
+
+
+def _real(values: Sequence[Any], path: str, n_classes: int) -> Floats:
+    """A score for each class. With two classes, one number f stands for (−f, f)."""
+    if n_classes == 2 and not isinstance(values[0], list):
+        return np.outer(numbers(values, path), [-1, 1])
+    for i, row in enumerate(values):
+        if not isinstance(row, list) or len(row) != n_classes:
+            raise TraceError(f"`{path}[{i}]` must be a list of {n_classes} numbers.")
+    return np.array(values, dtype=np.float64)

@@ -1,0 +1,1 @@
+"""Model files: their format, saving, loading, and migration from earlier formats."""

@@ -1,0 +1,1 @@
+"""Table files into cells."""

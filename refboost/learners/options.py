@@ -1,0 +1,77 @@
+"""The options of a tree, as one record that travels from the public functions to the kernel."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias, TypedDict
+
+from refboost.inputs.arguments import count_or_share, one_of, real_number, whole_number
+from refboost.inputs.limits import MAX_FEATURES
+
+MaxFeatures: TypeAlias = int | float | str | None
+
+CLASS_CRITERIA = ("error", "gini", "entropy")
+CATEGORIES = ("auto", "subsets")
+SPLITTERS = ("best", "random")
+
+_NAMED_COUNTS: dict[str, Callable[[int], int]] = {
+    "sqrt": math.isqrt,
+    "log2": lambda p: p.bit_length() - 1,
+    "third": lambda p: p // 3,
+}
+
+
+class TreeKeywords(TypedDict, total=False):
+    """The options that trees and forests take by keyword alone."""
+
+    min_samples_split: int
+    min_samples_leaf: int
+    min_weight_fraction_leaf: float
+    max_leaf_nodes: int | None
+    min_impurity_decrease: float
+    ccp_alpha: float
+    categories: str
+    splitter: str
+
+
+@dataclass(frozen=True)
+class TreeOptions:
+    criterion: str = "gini"
+    max_depth: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    max_features: MaxFeatures = None  # drawn at each node
+    min_weight_fraction_leaf: float = 0.0
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    categories: str = "auto"
+    splitter: str = "best"  # "random" gives extra trees
+
+    def __post_init__(self) -> None:
+        one_of("criterion", self.criterion, (*CLASS_CRITERIA, "squared_error"))
+        if self.max_depth is not None:
+            whole_number("max_depth", self.max_depth, 1)
+        whole_number("min_samples_split", self.min_samples_split, 2)
+        whole_number("min_samples_leaf", self.min_samples_leaf, 1)
+        features_to_draw(self.max_features, MAX_FEATURES)
+        real_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
+        if self.max_leaf_nodes is not None:
+            whole_number("max_leaf_nodes", self.max_leaf_nodes, 2)
+        real_number("min_impurity_decrease", self.min_impurity_decrease, 0, math.inf)
+        real_number("ccp_alpha", self.ccp_alpha, 0, math.inf)
+        one_of("categories", self.categories, CATEGORIES)
+        one_of("splitter", self.splitter, SPLITTERS)
+
+
+def features_to_draw(max_features: MaxFeatures, n_features: int) -> int:
+    """How many features a node draws, or 0 if it takes them all in order.
+
+    Spec: FOREST-SIZE
+    """
+    if max_features is None:
+        return 0
+    if isinstance(max_features, str):
+        count = _NAMED_COUNTS[one_of("max_features", max_features, _NAMED_COUNTS)]
+        return max(1, count(n_features))
+    return count_or_share("max_features", max_features, n_features, n_features)

@@ -1,0 +1,1 @@
+"""Decision stumps: the fitted stump, the search and its kernel."""

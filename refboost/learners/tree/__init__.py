@@ -1,0 +1,1 @@
+"""CART: the fitted tree, the learner and its kernels."""

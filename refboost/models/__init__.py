@@ -1,0 +1,1 @@
+"""Fitted models as immutable records, the registry of variants, and prediction."""

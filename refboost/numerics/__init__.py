@@ -1,0 +1,1 @@
+"""What floating point needs beyond the textbook: the generator, ties, and safe weights."""
