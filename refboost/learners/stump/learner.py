@@ -1,16 +1,16 @@
 """Decision stumps: one question about one feature."""
 
-import math
 import os
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from refboost._base import Array, Floats, read_only
 from refboost.inputs.arguments import one_of, relative_weights, whole_number
 from refboost.learners.options import TreeOptions
 from refboost.learners.protocol import Fit, Learner, training_set
+from refboost.learners.stump.record import Stump as Stump
+from refboost.learners.stump.record import constant as constant
 from refboost.learners.stump.search import (
     CELLS_FOR_THREADS,
     ROWS_FOR_BLOCKS,
@@ -19,55 +19,11 @@ from refboost.learners.stump.search import (
     best_cut,
     presort,
 )
-from refboost.learners.subsets import Levels, Subset
+from refboost.learners.subsets import Levels
 from refboost.learners.tree.learner import TreeLearner, class_labels
 from refboost.learners.tree.nodes import Tree
 from refboost.numerics.jit import CRITERIA, ERROR
 from refboost.numerics.ties import tie_band
-
-
-@dataclass(frozen=True)
-class Stump:
-    """`left` where X[:, feature] ≤ threshold, and `right` elsewhere.
-
-    A constant stump has no feature. An infinite threshold separates present from missing values.
-    """
-
-    feature: int | None
-    threshold: float
-    left: int
-    right: int
-    missing_left: bool = True
-    gain: float = 0.0  # the fall in impurity, for the importances
-    subset: Subset | None = None  # in place of the threshold, for a categorical feature
-
-    def __call__(self, X: ArrayLike) -> Array:
-        # On rows in no order, np.where is three times slower than this arithmetic.
-        labels = np.multiply(self.leaves(X), self.right - self.left, dtype=np.int32)
-        labels += self.left
-        return np.asarray(labels)
-
-    def leaves(self, X: ArrayLike) -> Array:
-        """0 for each row that goes left, and 1 for each that goes right.
-
-        Spec: SPLIT-THRESHOLD, SPLIT-MISSING
-        """
-        table = np.asarray(X, dtype=np.float64)
-        if table.ndim != 2 or table.shape[1] <= (self.feature or 0):
-            raise ValueError(f"X has shape {table.shape}. Pass rows like the training rows.")
-        if self.feature is None:
-            return np.zeros(len(table), np.int8)
-        column = table[:, self.feature]  # every comparison with NaN is false
-        right = column > self.threshold if self.missing_left else ~(column <= self.threshold)
-        return right.view(np.int8)
-
-    def gains(self, n_features: int) -> Floats:
-        """The fall in impurity that is due to each feature."""
-        return np.where(np.arange(n_features) == self.feature, self.gain, 0.0)
-
-
-def constant(label: int) -> Stump:
-    return Stump(None, math.inf, label, label)
 
 
 @dataclass(frozen=True)

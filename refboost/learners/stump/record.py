@@ -1,0 +1,83 @@
+"""A fitted stump: one question about one feature, and a label for each answer."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refboost._base import Array, Bools, Floats
+from refboost.learners.subsets import Subset
+
+# (label, its share of one side's weight), for the shares that are not 0, by rising label.
+Shares: TypeAlias = tuple[tuple[int, float], ...]
+
+
+@dataclass(frozen=True)
+class Stump:
+    """`left` where X[:, feature] ≤ threshold, and `right` elsewhere.
+
+    A constant stump has no feature. An infinite threshold separates present from missing values.
+    """
+
+    feature: int | None
+    threshold: float
+    left: int
+    right: int
+    missing_left: bool = True
+    gain: float = 0.0  # the fall in impurity, for the importances
+    subset: Subset | None = None  # in place of the threshold, for a categorical feature
+    left_shares: Shares = field(default=(), repr=False)  # () gives all to the side's label
+    right_shares: Shares = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        if self.subset and any(a >= b for a, b in pairwise((-1, *self.subset.levels))):
+            raise ValueError("A stump's subset needs level numbers of 0 or more, in rising order.")
+
+    def __call__(self, X: ArrayLike) -> Array:
+        # On rows in no order, np.where is three times slower than this arithmetic.
+        labels = np.multiply(self.leaves(X), self.right - self.left, dtype=np.int32)
+        labels += self.left
+        return np.asarray(labels)
+
+    def leaves(self, X: ArrayLike) -> Array:
+        """0 for each row that goes left, and 1 for each that goes right.
+
+        Spec: SPLIT-THRESHOLD, SPLIT-MISSING
+        """
+        table = np.asarray(X, dtype=np.float64)
+        if table.ndim != 2 or table.shape[1] <= (self.feature or 0):
+            raise ValueError(f"X has shape {table.shape}. Pass rows like the training rows.")
+        if self.feature is None:
+            return np.zeros(len(table), np.int8)
+        column = table[:, self.feature]  # every comparison with NaN is false
+        if self.subset is not None:
+            right = _is_listed(column, self.subset.levels) != self.subset.go_left
+            right[np.isnan(column)] = not self.missing_left
+        else:
+            right = column > self.threshold if self.missing_left else ~(column <= self.threshold)
+        return right.view(np.int8)
+
+    def shares(self, X: ArrayLike, n_classes: int) -> Floats:
+        """(rows, classes): the class shares of each row's side. The label −1 is class 0."""
+        table = np.zeros((2, n_classes))
+        sides = (self.left, self.left_shares), (self.right, self.right_shares)
+        for side, (side_label, shares) in enumerate(sides):
+            for label, share in shares or ((side_label, 1.0),):
+                table[side, max(label, 0)] = share
+        return table.take(self.leaves(X), axis=0)
+
+    def gains(self, n_features: int) -> Floats:
+        """The fall in impurity that is due to each feature."""
+        return np.where(np.arange(n_features) == self.feature, self.gain, 0.0)
+
+
+def constant(label: int, shares: Shares = ()) -> Stump:
+    return Stump(None, math.inf, label, label, left_shares=shares, right_shares=shares)
+
+
+def _is_listed(column: Floats, levels: tuple[int, ...]) -> Bools:
+    # Among integers of a modest range, np.isin looks each one up in a table, and does not sort.
+    return np.isin(np.fmax(column, -1).astype(np.int64), np.array(levels, np.int64))
