@@ -1,23 +1,28 @@
 """What a check found."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from refboost.check.faults import Cause, cause_of
+
 ASPECTS = {
+    "running": "running",
     "arithmetic": "arithmetic",
     "learner": "weak learner",
     "vote": "final vote",
     "edge_cases": "edge cases",
 }
-EXIT_CODES = {"conforms": 0, "fault": 1, "unreadable": 2, "too_little": 3}
-
-
-class Cause(NamedTuple):
-    name: str
-    clause: str
-    advice: str
+# Each grade's verdict, and each verdict's exit code. The worst come first.
+VERDICTS = {
+    "could_not_run": "unreadable",
+    "wrong": "fault",
+    "edge_case_only": "fault",
+    "too_little": "too_little",
+    "conforms": "conforms",
+}
+EXIT_CODES = {"unreadable": 2, "fault": 1, "too_little": 3, "conforms": 0}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Fault:
     cause: str
     round: int | None = None  # from 1
     input: dict[str, Any] | None = None  # where the checker ran the implementation itself
+    file: str | None = None  # the author's, where it is known
+    line: int | None = None
 
     def __str__(self) -> str:
         lines = [
@@ -38,13 +45,16 @@ class Fault:
             f"but is {_shown(self.found)}.",
             f"Likely cause ({self.name}): {self.cause}",
         ]
+        if self.line:
+            lines.append(f"Where: {self.file}, line {self.line}")
         if self.input:
             lines.append("Input: " + ", ".join(f"{k} = {v}" for k, v in self.input.items()))
         return "\n".join(lines)
 
 
-def fault(cause: Cause, step: str | int, what: str, expected: Any, found: Any) -> Fault:
-    """A fault at a step, which is a text or the number of a round."""
+def fault(name: str | Cause, step: str | int, what: str, expected: Any, found: Any) -> Fault:
+    """A catalogued fault at a step, which is a text or the number of a round."""
+    cause = cause_of(name) if isinstance(name, str) else name
     where, number = (f"round {step}", step) if isinstance(step, int) else (step, None)
     expected, found = (v.item() if hasattr(v, "item") else v for v in (expected, found))
     return Fault(cause.name, cause.clause, where, what, expected, found, cause.advice, number)
@@ -75,7 +85,7 @@ UNSEEN = not_checked("nothing here shows it")
 
 @dataclass(frozen=True)
 class Report:
-    """Four findings, and the number of rounds, members, nodes or cases that put them to a test."""
+    """The findings, and the number of rounds, members, nodes or cases that put them to a test."""
 
     subject: str
     informative: int
@@ -85,7 +95,9 @@ class Report:
     learner: Finding = UNSEEN
     vote: Finding = UNSEEN
     edge_cases: Finding = UNSEEN
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    running: Finding = UNSEEN  # a crash or a hang on ordinary data; any other is an edge case
+    error: str | None = None  # why nothing could be judged
 
     @property
     def faults(self) -> list[Fault]:
@@ -93,9 +105,18 @@ class Report:
         return [finding.fault for finding in findings if finding.fault]
 
     @property
-    def verdict(self) -> str:
+    def grade(self) -> str:
         """Spec: CHECK-VERDICT"""
-        return "fault" if self.faults else "conforms" if self.informative else "too_little"
+        if self.error is not None:
+            return "could_not_run"
+        if self.faults:
+            return "edge_case_only" if self.faults == [self.edge_cases.fault] else "wrong"
+        return "conforms" if self.informative else "too_little"
+
+    @property
+    def verdict(self) -> str:
+        """The grade, with "fault" for both kinds of fault."""
+        return VERDICTS[self.grade]
 
     @property
     def ok(self) -> bool:
@@ -110,21 +131,39 @@ class Report:
 
     def as_dict(self) -> dict[str, Any]:
         """The report as JSON data, with non-finite numbers as text."""
-        summary = {"verdict": self.verdict, "ok": self.ok, "exit_code": self.exit_code}
+        summary = {name: getattr(self, name) for name in ("grade", "verdict", "ok", "exit_code")}
         return summary | asdict(self, dict_factory=lambda pairs: {k: _json(v) for k, v in pairs})
 
     def __str__(self) -> str:
-        verdict = self.verdict.replace("too_little", "too little to judge")
+        grade = self.grade.replace("too_little", "too little to judge").replace("_", " ")
+        notes = [f"  note: {note}" for note in self.notes]
+        if self.error is not None:
+            return "\n".join([f"{self.subject}: {grade}. {self.error}", *notes])
         evidence = f"{self.informative} of {self.total} {self.unit} informative"
-        lines = [f"{self.subject}: {verdict} ({evidence})"]
+        lines = [f"{self.subject}: {grade} ({evidence})"]
         for aspect, title in ASPECTS.items():
             finding = getattr(self, aspect)
+            if aspect == "running" and finding == UNSEEN:
+                continue
             details = [*finding.notes, *(str(finding.fault).splitlines() if finding.fault else ())]
             lines.append(f"  {title}: {finding.status.replace('_', ' ')}")
             lines += [f"    {detail}" for detail in details]
-        return "\n".join([*lines, *(f"  note: {note}" for note in self.notes)])
+        return "\n".join(lines + notes)
 
     __repr__ = __str__
+
+    def with_notes(self, *notes: str) -> "Report":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def with_faults(self, change: Callable[[Fault], Fault]) -> "Report":
+        """The report with each fault changed, such as to give it a file and a line."""
+        findings = {aspect: getattr(self, aspect) for aspect in ASPECTS}
+        changed = {k: replace(v, fault=change(v.fault)) for k, v in findings.items() if v.fault}
+        return replace(self, **changed)
+
+
+def could_not_run(subject: str, reason: str) -> Report:
+    return Report(subject, 0, 0, "runs", error=reason)
 
 
 class Sighting(NamedTuple):
