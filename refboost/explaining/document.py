@@ -2,8 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
@@ -48,6 +50,33 @@ class Document:
         return f'<div class="refboost tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
 
     _repr_html_ = html
+
+
+class Page(str):
+    """The text of an HTML file that loads nothing. A notebook shows it in a frame."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return f"<lesson page of {len(self):,} characters; .save(path) writes it>"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe title="A refboost lesson" sandbox="allow-scripts" '
+            f'style="width: 100%; height: 52rem; border: 0" srcdoc="{html.escape(self)}"></iframe>'
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Document):
+    """A model's document, which can also become a lesson page."""
+
+    lesson: Callable[[Document], Page] = field(compare=False)
+
+    def page(self) -> Page:
+        """One HTML file that steps through the model's rounds, members or depths."""
+        return self.lesson(self)
 
 
 def printable(text: str) -> str:
