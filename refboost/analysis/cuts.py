@@ -8,9 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
+from refboost.learners.subsets import Levels
+from refboost.numerics.ties import tie_band
+
+FEW_LEVELS = 8  # up to here, subsets need no guard and can all be tried
 
 
-class Columns(NamedTuple):
+class SortedColumns(NamedTuple):
     """Sorted columns. One with missing values comes twice: with them first, then last."""
 
     feature: Ints  # (columns,)
@@ -19,14 +23,36 @@ class Columns(NamedTuple):
     is_cut: Bools  # (columns, rows − 1): whether a threshold fits behind this place
 
 
-def sorted_columns(X: Floats) -> Columns:
-    gappy = np.flatnonzero(np.isnan(X).any(axis=0))
-    feature = np.concatenate([gappy, np.arange(X.shape[1])])
+Columns = SortedColumns
+
+
+class SubsetCuts(NamedTuple):
+    """The candidate splits of a categorical feature, in the order of the tie rule.
+
+    Each sends a slice of `sequence` left. Levels are as in X, with +inf for the missing values.
+    """
+
+    levels: Floats  # those that have weight, in rising order
+    sequence: Floats
+    slices: Ints  # (cuts, 2): start, stop
+    left: Floats  # (terms, cuts): the sums of the terms on the left,
+    right: Floats  # and on the right
+    n_left: Ints  # (cuts,): the rows of positive weight on the left
+
+    def on_left(self, cut: int) -> Floats:
+        return self.sequence[slice(*self.slices[cut])]
+
+
+def sorted_columns(X: Floats, levels: Levels = ()) -> SortedColumns:
+    """The features that have an order. `subset_cuts` is for the others."""
+    ordered = np.flatnonzero(np.equal(levels or [0] * X.shape[1], 0))
+    gappy = np.intersect1d(ordered, np.flatnonzero(np.isnan(X).any(axis=0)))
+    feature = np.concatenate([gappy, ordered])
     stand_in = np.where(np.arange(len(feature)) < len(gappy), -np.inf, np.inf)
     table = np.where(np.isnan(X.T[feature]), stand_in[:, None], X.T[feature])
     order = np.argsort(table, axis=1, kind="stable")
     values = np.take_along_axis(table, order, axis=1)
-    return Columns(feature, order, values, values[:, 1:] > values[:, :-1])
+    return SortedColumns(feature, order, values, values[:, 1:] > values[:, :-1])
 
 
 def class_weights(y: Array, weights: Floats, n_classes: int) -> Floats:
@@ -42,10 +68,59 @@ def moments(y: Floats, weights: Floats) -> Floats:
     return np.stack([weights, weights * centred, weights * centred**2])
 
 
-def side_sums(columns: Columns, terms: Floats) -> tuple[Floats, Floats]:
+def side_sums(columns: SortedColumns, terms: Floats) -> tuple[Floats, Floats]:
     """The sums of some terms left and right of each place: (terms, columns, places)."""
-    in_order = terms[:, columns.order]
-    return in_order.cumsum(axis=2)[..., :-1], in_order[..., ::-1].cumsum(axis=2)[..., -2::-1]
+    return _running(terms[:, columns.order])
+
+
+def subset_cuts(
+    column: Floats, n_levels: int, terms: Floats, criterion: str, categories: str = "auto"
+) -> SubsetCuts:
+    """For a column's `class_weights`, or its `moments` under squared error."""
+    is_regression = criterion == "squared_error"
+    weights = terms[0] if is_regression else terms.sum(axis=0)
+    column, terms, weights = column[weights > 0], terms[:, weights > 0], weights[weights > 0]
+    levels, group = np.unique(np.where(np.isnan(column), np.inf, column), return_inverse=True)
+    sums = _by_group(group, np.vstack([terms, np.ones(len(group))]))  # the last counts rows
+    targets = terms[1:2] if is_regression else terms[terms.any(axis=1)]  # each times its weight
+    is_guarded = categories == "auto" and n_levels > FEW_LEVELS
+    n = len(levels)
+    if n > 1 and is_guarded and not _passes_guard(group, targets, weights):
+        sequence, slices, left = np.arange(n), np.arange(n)[:, None] + np.arange(2), sums
+        before, after = _running(np.pad(sums, ((0, 0), (1, 1))))
+        right = before[:, :-1] + after[:, 1:]
+    elif len(targets) > 2 and n <= FEW_LEVELS:
+        masks = np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1
+        sequence, stops = masks.nonzero()[1], masks.sum(axis=1).cumsum()
+        slices = np.column_stack([stops - masks.sum(axis=1), stops])
+        left, right = sums @ masks.T, sums @ (1 - masks.T)
+    else:
+        keys = targets if len(targets) > 2 else targets[-1:]
+        means = _by_group(group, keys) / np.bincount(group, weights)
+        orders = np.argsort(means, axis=1, kind="stable")
+        starts = np.repeat(np.arange(len(orders)) * n, n - 1)
+        sequence = orders.ravel()
+        slices = np.column_stack([starts, starts + np.tile(np.arange(1, n), len(orders))])
+        left, right = (side.reshape(len(sums), -1) for side in _running(sums[:, orders]))
+    n_left = left[-1].astype(np.int64)
+    return SubsetCuts(levels, levels[sequence], slices, left[:-1], right[:-1], n_left)
+
+
+def _by_group(group: Ints, terms: Floats) -> Floats:
+    return np.array([np.bincount(group, term) for term in terms])
+
+
+def _running(terms: Floats) -> tuple[Floats, Floats]:
+    """The sums left and right of each place along the last axis, each from its own end."""
+    return terms.cumsum(axis=-1)[..., :-1], terms[..., ::-1].cumsum(axis=-1)[..., -2::-1]
+
+
+def _passes_guard(group: Ints, targets: Floats, weights: Floats) -> bool:
+    residuals = targets - targets.sum(axis=1, keepdims=True) / weights.sum() * weights
+    of_level = np.bincount(group, weights)
+    signal = (_by_group(group, residuals) ** 2 / of_level).sum()
+    noise = (_by_group(group, residuals**2) / of_level).sum()
+    return bool(signal >= 2 * noise * (1 - tie_band(len(weights))))
 
 
 def impurity(criterion: str, sums: Floats) -> Floats:

@@ -17,7 +17,9 @@ from .arithmetic import (
 )
 from .boosting import Round, adaboost, all_runs, samme, winners
 from .generator import bootstrap_sample, uniform, word
-from .splits import Split, Stump, all_splits, best_splits, best_stumps, impurity
+from .rows import Split, SubsetSplit, impurity
+from .splits import Stump, all_splits, best_splits, best_stumps
+from .subsets import guard_ratio
 from .trees import Node, judge_tree
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Round",
     "Split",
     "Stump",
+    "SubsetSplit",
     "adaboost",
     "all_runs",
     "all_splits",
@@ -32,6 +35,7 @@ __all__ = [
     "best_splits",
     "best_stumps",
     "bootstrap_sample",
+    "guard_ratio",
     "heaviest",
     "impurity",
     "judge_tree",

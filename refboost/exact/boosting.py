@@ -31,10 +31,13 @@ def all_runs(
     n_estimators: int,
     criterion: str = "error",
     sample_weight: Iterable[Any] | None = None,
+    *,
+    levels: Sequence[int] = (),
+    categories: str = "auto",
 ) -> Iterator[list[Round]]:
     """A run for each way to break the ties that changes a prediction. The tie rule's is first.
 
-    A run ends early after a flawless round, or before one that has no edge.
+    A run ends early after a perfect round, or before one that has no edge.
     """
     n_classes = len({plain(label) for label in y})
     start = normalized([1] * len(y) if sample_weight is None else sample_weight)
@@ -43,9 +46,10 @@ def all_runs(
         run = unfinished.pop()
         choices = []
         if len(run) < n_estimators and not (run and run[-1].error == 0):
-            choices = _next_rounds(
-                X, y, run[-1].next_weights if run else start, criterion, n_classes
-            )
+            weights = run[-1].next_weights if run else start
+            _require_short(weights)
+            best = best_stumps(X, y, weights, criterion, levels=levels, categories=categories)
+            choices = _next_rounds(X, y, weights, best, n_classes)
         unfinished += [[*run, choice] for choice in reversed(choices)]
         if not choices:
             yield run
@@ -57,9 +61,13 @@ def adaboost(
     n_estimators: int = 10,
     criterion: str = "error",
     sample_weight: Iterable[Any] | None = None,
+    *,
+    levels: Sequence[int] = (),
+    categories: str = "auto",
 ) -> list[Round]:
     """The run that the tie rule gives."""
-    return next(all_runs(X, y, n_estimators, criterion, sample_weight))
+    arguments = X, y, n_estimators, criterion, sample_weight
+    return next(all_runs(*arguments, levels=levels, categories=categories))
 
 
 def samme(
@@ -68,9 +76,13 @@ def samme(
     n_estimators: int = 10,
     criterion: str = "gini",
     sample_weight: Iterable[Any] | None = None,
+    *,
+    levels: Sequence[int] = (),
+    categories: str = "auto",
 ) -> list[Round]:
     """The same for any number of classes. SAMME prints twice the α that a Round holds."""
-    return adaboost(X, y, n_estimators, criterion, sample_weight)
+    arguments = X, y, n_estimators, criterion, sample_weight
+    return adaboost(*arguments, levels=levels, categories=categories)
 
 
 def winners(run: Sequence[Round], classes: Iterable[Any]) -> list[list[Any]]:
@@ -81,25 +93,27 @@ def winners(run: Sequence[Round], classes: Iterable[Any]) -> list[list[Any]]:
     if run[-1].error == 0:
         return [[label] for label in run[-1].predictions]
     labels = sorted({plain(label) for label in classes})
-    says = [odds(each.error, len(labels)) for each in run]
+    factors = [odds(each.error, len(labels)) for each in run]
     found = []
     for ballots in zip(*(each.predictions for each in run), strict=True):
-        pairs = list(zip(ballots, says, strict=True))
-        products = [math.prod(say for ballot, say in pairs if ballot == label) for label in labels]
+        pairs = list(zip(ballots, factors, strict=True))
+        products = [math.prod(f for ballot, f in pairs if ballot == label) for label in labels]
         found.append([c for c, p in zip(labels, products, strict=True) if p == max(products)])
     return found
+
+
+def _require_short(weights: list[Fraction]) -> None:
+    if max(weight.denominator for weight in weights).bit_length() > MAX_DENOMINATOR_BITS:
+        raise ValueError("n_estimators is too large: the fractions have grown too long. Lower it.")
 
 
 def _next_rounds(
     X: Sequence[Sequence[Any]],
     y: Sequence[Any],
     weights: list[Fraction],
-    criterion: str,
+    best: list[Stump],
     n_classes: int,
 ) -> list[Round]:
-    if max(weight.denominator for weight in weights).bit_length() > MAX_DENOMINATOR_BITS:
-        raise ValueError("n_estimators is too large: the fractions have grown too long. Lower it.")
-    best = best_stumps(X, y, weights, criterion)
     rounds: list[Round] = []
     for stump in best:
         predictions = stump.predict(X)
@@ -108,6 +122,6 @@ def _next_rounds(
         if error < 1 - Fraction(1, n_classes) and all(r.predictions != predictions for r in rounds):
             after = rebalanced(weights, misses, n_classes) if error else weights
             ties = [other for other in best if other != stump]
-            say = alpha(error, n_classes)
-            rounds.append(Round(stump, ties, predictions, weights, error, say, after))
+            fields = stump, ties, predictions, weights, error, alpha(error, n_classes), after
+            rounds.append(Round(*fields))
     return rounds

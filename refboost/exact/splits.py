@@ -6,34 +6,15 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from .arithmetic import (
-    PRECISE,
-    decimal,
-    fractions,
-    heaviest,
-    normalized,
-    plain,
-    totals_by_label,
-)
+from .arithmetic import heaviest, plain
+from .rows import AnySplit, Rows, Split, impurity, present_rows
+from .subsets import subset_splits
 
-CRITERIA = ("error", "gini", "entropy", "squared_error")
 LOGARITHM_NOISE = Fraction(1, 10**50)  # entropies that are closer than this are equal
 
 
-class Split(NamedTuple):
-    """x ≤ threshold goes left. An infinite threshold parts the present from the missing values."""
-
-    feature: int
-    threshold: Fraction | float
-    missing_left: bool | None  # None where no row is missing
-
-    def goes_left(self, row: Sequence[Any]) -> bool:
-        value = plain(row[self.feature])
-        return bool(self.missing_left if math.isnan(value) else value <= self.threshold)
-
-
 class Stump(NamedTuple):
-    split: Split | None  # None for a constant
+    split: AnySplit | None  # None for a constant
     left: Any
     right: Any
 
@@ -42,55 +23,10 @@ class Stump(NamedTuple):
         return [self.left if split is None or split.goes_left(row) else self.right for row in X]
 
 
-class Rows(NamedTuple):
-    """Rows of positive weight. The others are absent."""
-
-    X: list[Sequence[Any]]
-    y: list[Any]
-    weights: list[Fraction]
-
-    def side(self, split: Split, *, left: bool) -> "Rows":
-        kept = [i for i, row in enumerate(self.X) if split.goes_left(row) == left]
-        return Rows(*([field[i] for i in kept] for field in self))  # type: ignore[arg-type]
-
-
-def present_rows(X: Iterable[Sequence[Any]], y: Iterable[Any], weights: Iterable[Any]) -> Rows:
-    kept = [row for row in zip(X, map(plain, y), normalized(weights), strict=True) if row[2] > 0]
-    return Rows([row[0] for row in kept], [row[1] for row in kept], [row[2] for row in kept])
-
-
-def mean(y: Iterable[Any], weights: Iterable[Any]) -> Fraction:
-    return sum((w * t for w, t in zip(normalized(weights), fractions(y), strict=True)), Fraction(0))
-
-
-def impurity(y: Sequence[Any], weights: Iterable[Any], criterion: str) -> Fraction:
-    """The weight of some rows times their error, Gini index, entropy in nats, or variance."""
-    if criterion not in CRITERIA:
-        raise ValueError(f"criterion is {criterion!r}. Pass one of {CRITERIA}.")
-    exact = fractions(weights)
-    if criterion == "squared_error":
-        centre = mean(y, exact)
-        return sum(exact) * mean([(target - centre) ** 2 for target in fractions(y)], exact)
-    shares = [share for share in totals_by_label(y, normalized(exact)).values() if share > 0]
-    if criterion == "error":
-        return sum(exact) * (1 - max(shares))
-    if criterion == "gini":
-        return Fraction(sum(exact) * sum(share * (1 - share) for share in shares))
-    logs = [Fraction(decimal(share).ln(PRECISE)) for share in shares]
-    return Fraction(-sum(exact) * sum(p * log for p, log in zip(shares, logs, strict=True)))
-
-
 def all_splits(X: Sequence[Sequence[Any]]) -> Iterator[Split]:
     """By feature, then threshold, then missing values on the left before the right."""
     for feature in range(len(X[0])):
-        column = [plain(row[feature]) for row in X]
-        values = sorted({Fraction(value) for value in column if not math.isnan(value)})
-        has_missing = any(map(math.isnan, column))
-        for low, high in pairwise(values):
-            for missing_left in (True, False) if has_missing else (None,):
-                yield Split(feature, (low + high) / 2, missing_left)
-        if values and has_missing:
-            yield Split(feature, math.inf, False)
+        yield from _threshold_splits(X, feature)
 
 
 def best_splits(
@@ -102,22 +38,25 @@ def best_splits(
     min_samples_leaf: int = 1,
     features: Sequence[int] | None = None,
     band: float = 0,
-) -> list[Split]:
+    levels: Sequence[int] = (),
+    categories: str = "auto",
+) -> list[AnySplit]:
     """The splits of least cost, or within `band` of it, among those of `features` in that order.
 
-    The band is a share of the rows' weight, or for regression of their squared error.
+    The band is a share of the rows' weight, or for regression of their squared error. `levels`
+    gives each feature's number of levels, or 0 if it has an order.
     """
     rows = present_rows(X, y, weights)
-    candidates = list(all_splits(rows.X))
-    if features is not None:
-        candidates = [split for f in features for split in candidates if split.feature == f]
-    costs = {}
-    for split in candidates:
-        sides = rows.side(split, left=True), rows.side(split, left=False)
-        if all(len(side.y) >= min_samples_leaf for side in sides):
-            costs[split] = sum(impurity(side.y, side.weights, criterion) for side in sides)
-    unit = impurity(rows.y, rows.weights, criterion) if criterion == "squared_error" else 1
-    return _cheapest(costs, Fraction(band) * unit + LOGARITHM_NOISE * (criterion == "entropy"))
+    candidates = _candidates(rows, criterion, features, levels, categories, min_samples_leaf)
+    unsplit = impurity(rows.y, rows.weights, criterion)
+    room = Fraction(band) * (unsplit if criterion == "squared_error" else 1)
+    costs = {split: _cost(split, rows, criterion) for split in candidates}
+    best = _cheapest(costs, room + LOGARITHM_NOISE * (criterion == "entropy"))
+    if criterion == "error" and all(cost >= unsplit - room for cost in costs.values()):
+        # No split lowers the error, so all are right, and the tie rule lets Gini choose.
+        chosen = _cheapest({split: _cost(split, rows, "gini") for split in best}, room)
+        return chosen + [split for split in best if split not in chosen]
+    return best
 
 
 def best_stumps(
@@ -127,6 +66,8 @@ def best_stumps(
     criterion: str = "error",
     *,
     band: float = 0,
+    levels: Sequence[int] = (),
+    categories: str = "auto",
 ) -> list[Stump]:
     """Every best stump. The first is the one that the tie rule picks."""
     table, labels = list(X), [plain(label) for label in y]
@@ -138,18 +79,51 @@ def best_stumps(
         minus, plus = classes
         candidates = [
             Stump(split, left, right)
-            for split in all_splits(rows.X)
+            for split in _candidates(rows, criterion, None, levels, categories, 1)
             for left, right in ((plus, minus), (minus, plus))
         ]
         return _cheapest({stump: _error(stump, rows) for stump in candidates + constants}, band)
     found = []
-    for split in best_splits(*rows, criterion, band=band):
-        on_left, on_right = (
-            heaviest(side.y, side.weights, band)
-            for side in (rows.side(split, left=True), rows.side(split, left=False))
-        )
+    for split in best_splits(*rows, criterion, band=band, levels=levels, categories=categories):
+        on_left, on_right = (heaviest(side.y, side.weights, band) for side in rows.sides(split))
         found += [Stump(split, left, right) for left in on_left for right in on_right]
     return found or constants
+
+
+def _threshold_splits(X: Sequence[Sequence[Any]], feature: int) -> Iterator[Split]:
+    column = [plain(row[feature]) for row in X]
+    values = sorted({Fraction(value) for value in column if not math.isnan(value)})
+    has_missing = any(map(math.isnan, column))
+    for low, high in pairwise(values):
+        for missing_left in (True, False) if has_missing else (None,):
+            yield Split(feature, (low + high) / 2, missing_left)
+    if values and has_missing:
+        yield Split(feature, math.inf, False)
+
+
+def _candidates(
+    rows: Rows,
+    criterion: str,
+    features: Sequence[int] | None,
+    levels: Sequence[int],
+    categories: str,
+    min_samples_leaf: int,
+) -> list[AnySplit]:
+    """The splits that are open to these rows, in the order of the tie rule."""
+    found: list[AnySplit] = []
+    for feature in range(len(rows.X[0])) if features is None else features:
+        if len(levels) and levels[feature]:
+            found += subset_splits(
+                rows, feature, levels[feature], criterion, categories, min_samples_leaf
+            )
+        else:
+            found += _threshold_splits(rows.X, feature)
+    return [s for s in found if all(len(side.y) >= min_samples_leaf for side in rows.sides(s))]
+
+
+def _cost(split: AnySplit, rows: Rows, criterion: str) -> Fraction:
+    left, right = (impurity(side.y, side.weights, criterion) for side in rows.sides(split))
+    return left + right
 
 
 def _error(stump: Stump, rows: Rows) -> Fraction:

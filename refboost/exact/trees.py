@@ -6,12 +6,13 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from .arithmetic import fractions, heaviest
-from .splits import Rows, Split, best_splits, mean, present_rows
+from .rows import AnySplit, Rows, SubsetSplit, mean, present_rows
+from .splits import best_splits
 
 
 class Node(NamedTuple):
     value: Any
-    split: Split | None = None
+    split: AnySplit | None = None
     left: int = 0  # the children's places in the list of nodes, whose first is the root
     right: int = 0
 
@@ -27,6 +28,8 @@ def judge_tree(
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
     band: float = 1e-12,
+    levels: Sequence[int] = (),
+    categories: str = "auto",
 ) -> list[str]:
     """A complaint for each node whose value or split is not among the best. None if it is CART."""
     complaints = []
@@ -37,13 +40,18 @@ def judge_tree(
         if not _value_is_right(node.value, rows, criterion, band):
             complaints.append(f"node {number}: {node.value} is not the best value")
         if len(set(rows.y)) > 1 and depth < max_depth and len(rows.y) >= min_samples_split:
-            best = best_splits(*rows, criterion, min_samples_leaf=min_samples_leaf, band=band)
+            best = best_splits(
+                *rows, criterion, min_samples_leaf=min_samples_leaf, band=band,
+                levels=levels, categories=categories,
+            )  # fmt: skip
         if node.split is None:
             if best:
                 complaints.append(f"node {number}: a leaf, though {best[0]} is open to it")
         elif any(_act_alike(node.split, split, rows) for split in best):
-            pending.append((node.right, depth + 1, rows.side(node.split, left=False)))
-            pending.append((node.left, depth + 1, rows.side(node.split, left=True)))
+            left, right = rows.sides(node.split)
+            pending += [(node.right, depth + 1, right), (node.left, depth + 1, left)]
+            if isinstance(node.split, SubsetSplit) and _lists_heavier(node.split, rows, band):
+                complaints.append(f"node {number}: unseen levels go to the lighter side")
         else:
             complaints.append(f"node {number}: {node.split} is not among the best, {best}")
     return complaints
@@ -56,7 +64,13 @@ def _value_is_right(value: Any, rows: Rows, criterion: str, band: float) -> bool
     return abs(Fraction(value) - mean(rows.y, rows.weights)) <= allowed
 
 
-def _act_alike(one: Split, other: Split, rows: Rows) -> bool:
-    return one.feature == other.feature and all(
-        one.goes_left(row) == other.goes_left(row) for row in rows.X
-    )
+def _act_alike(one: AnySplit, other: AnySplit, rows: Rows) -> bool:
+    """Whether they part the rows alike. A set of levels may go either way."""
+    agreements = {one.goes_left(row) == other.goes_left(row) for row in rows.X}
+    is_mirrored = isinstance(other, SubsetSplit) and agreements == {False}
+    return one.feature == other.feature and (agreements == {True} or is_mirrored)
+
+
+def _lists_heavier(split: SubsetSplit, rows: Rows, band: float) -> bool:
+    unlisted_left = not split.go_left
+    return unlisted_left not in heaviest(map(split.goes_left, rows.X), rows.weights, band)

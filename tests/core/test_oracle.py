@@ -12,7 +12,8 @@ import pytest
 from pytest import approx
 
 from refboost import datasets, exact
-from refboost.exact import Node, Split, Stump
+from refboost.analysis import cuts
+from refboost.exact import Node, Split, Stump, SubsetSplit
 
 LINE, HALVES = [[0], [1], [2], [3]], [0, 0, 1, 1]
 
@@ -158,7 +159,7 @@ def test_lists_of_different_lengths_are_refused(call):
         call()
 
 
-def test_a_flawless_round_wins_every_row():
+def test_a_perfect_round_wins_every_row():
     run = exact.adaboost(LINE, HALVES)
     assert (run[0].weights, exact.winners(run, [0, 1])) == ([F(1, 4)] * 4, [[0], [0], [1], [1]])
 
@@ -179,3 +180,125 @@ def test_the_edges_of_a_draw_and_of_a_leafs_value():
     assert exact.judge_tree([Node(1)], [[0], [0]], [0, 1], [1 + 1e-13, 1]) == []
     for value, complaints in ((5e-324, 0), (1e-323, 1)):
         assert len(exact.judge_tree([Node(value)], [[0]], [0], [1], "squared_error")) == complaints
+
+
+def column(*cells):
+    return [[cell] for cell in cells]
+
+
+def lefts(splits, levels):
+    return [{k for k in levels if split.goes_left([k])} for split in splits]
+
+
+def test_subsets_on_paper():
+    (split,) = exact.best_splits(LINE, [0, 1, 0, 1], [1, 2, 1, 1], levels=[4])
+    assert split == SubsetSplit(0, (0, 2), True, None)
+    assert [split.goes_left([k]) for k in (0, 1, 2, 3, -1)] == [True, False, True, False, False]
+    for run in (exact.adaboost, exact.samme):
+        (only,) = run(LINE, [0, 1, 0, 1], levels=[4])  # of equal sides, the left is the heavier
+        assert only.stump == Stump(SubsetSplit(0, (1, 3), False, None), 0, 1)
+    mixed = [[3, 0], [2, 1], [1, 2], [0, 3]]
+    assert exact.best_splits(mixed, HALVES, [1] * 4, levels=[0, 4]) == [
+        Split(0, 1.5, None),
+        SubsetSplit(1, (2, 3), False, None),
+    ]
+    with pytest.raises(ValueError, match="categories is 'all'"):
+        exact.best_splits(LINE, HALVES, [1] * 4, levels=[4], categories="all")
+
+
+def test_the_missing_values_are_one_more_level():
+    X = column(0, 1, math.nan)
+    found = [exact.best_splits(X, y, [1] * 3, levels=[2]) for y in ([0, 0, 1], [1, 0, 0])]
+    assert found == [[SubsetSplit(0, (), False, False)], [SubsetSplit(0, (0,), False, True)]]
+    assert [split.goes_left([math.nan]) for (split,) in found] == [False, True]
+    assert exact.best_splits(column(math.nan, math.nan), [0, 1], [1, 1], levels=[9]) == []
+
+
+def test_subsets_in_the_order_of_the_tie_rule():
+    def every(y, criterion="gini", **options):
+        X, n = column(*range(len(y))), len(y)
+        options = {"levels": [n], "categories": "subsets", "band": 9} | options
+        return lefts(exact.best_splits(X, y, [1] * n, criterion, **options), range(n))
+
+    assert every([1, 0, 1]) == [{1}, {0, 1}, {0}]  # by rising mean, then all others
+    assert every([5, 1, 3], "squared_error") == [{1}, {1, 2}, {0, 1}]
+    assert every([0, 1, 1, 0], min_samples_leaf=2) == [{0, 3}]
+    assert every([2, 1, 0]) == [{0}, {1}, {0, 1}]
+    assert len(every([0, 1, 2, 0, 1, 2, 0, 1])) == 127
+    by_class = every([0, 1, 2] * 3)
+    assert (by_class[5], by_class[8], len(by_class)) == ({1, 2, 4, 5, 7, 8}, {0}, 23)
+    assert every([0, 1, 0], levels=[9], categories="auto") == [{0}, {1}, {2}]
+    assert every([0, 1, 0], levels=[8], categories="auto") == [{0}, {0, 2}, {0, 1}]
+    assert [len(every([0, 1] * 5 + extra)) for extra in ([], [0])] == [511, 10]
+
+
+def test_the_guard_on_paper():
+    assert exact.guard_ratio(range(5), [0, 1, 2, 1, 0], [1, 2, 3, 4, 5]) == 1
+    assert exact.guard_ratio(HALVES, [0, 1, 0, 1], [1] * 4) == 0
+    assert exact.guard_ratio(HALVES, [7] * 4, [1] * 4) == 0
+    # The residuals times the weights are −2 and −1 in one level, and 3 in the other.
+    assert exact.guard_ratio([0, 0, 1], [0, 0, 4], [2, 1, 1], "squared_error") == F(12) / F(32, 3)
+    X, y = column(0, 0, 1, 1, 2, 2, 3, 3), [0, 0, 1, 1] * 2
+    assert exact.guard_ratio(np.ravel(X), y, [1] * 8) == 2
+    for first, categories, n_rounds in ((1, "auto", 1), (2, "auto", 2), (2, "subsets", 1)):
+        options = {"sample_weight": [first] + [1] * 7, "levels": [9], "categories": categories}
+        assert len(exact.adaboost(X, y, 2, **options)) == n_rounds
+        assert len(exact.samme(X, y, 2, **options)) == n_rounds
+
+
+def test_the_judge_knows_subsets():
+    def complaints(split, values=(0, 1), weights=(1, 2, 1, 1), **options):
+        nodes = [Node(1, split, 1, 2), *map(Node, values)]
+        return exact.judge_tree(nodes, LINE, [0, 1, 0, 1], weights, **{"levels": [4]} | options)
+
+    best = SubsetSplit(0, (0, 2), True, None)
+    assert complaints(best) == complaints(best._replace(go_left=False), (1, 0)) == []
+    heavier = SubsetSplit(0, (1, 3), False, None)
+    assert complaints(heavier) == ["node 0: unseen levels go to the lighter side"]
+    assert complaints(heavier, weights=(1, 1 + 1e-13, 1, 1)) == []
+    assert complaints(best, levels=[9], categories="subsets") == []
+    for wrong in (complaints(best._replace(levels=(0,))), complaints(best, levels=[9])):
+        assert "not among the best" in wrong[0]
+
+
+def test_where_no_split_lowers_the_error_gini_comes_first():
+    X, y = column(*range(5)), [0, 0, 0, 1, 0]
+    found = exact.best_splits(X, y, [1] * 5, "error")
+    assert [split.threshold for split in found] == [2.5, 0.5, 1.5, 3.5]
+    found = exact.best_splits(LINE, [0, 1, 0, 1], [3, 2, 2, 4], "error")
+    assert [split.threshold for split in found] == [0.5, 2.5]
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+@pytest.mark.parametrize(("n_levels", "n_classes"), [(1, 2), (4, 2), (4, 3), (9, 2), (9, 3)])
+def test_the_subset_cuts_in_floats_are_the_oracles(criterion, n_levels, n_classes):
+    random = np.random.RandomState(n_levels)
+    for signal in (0, 1):
+        x = random.permutation(np.arange(24.0) % n_levels)
+        y = np.where(random.rand(24) < signal, x, random.randint(0, 6, 24)).astype(int) % n_classes
+        weights, x[x == 2] = random.randint(0, 4, 24) + random.rand(24) * signal, math.nan
+        y[:3], weights[:3] = np.arange(3) % n_classes, 1.0
+        if criterion == "gini":
+            terms = cuts.class_weights(y, weights, n_classes + 1)
+        else:
+            terms = cuts.moments(y + random.rand(24) / 1e6, weights)
+            y = terms[1] / np.where(weights > 0, weights, 1)
+        found = cuts.subset_cuts(x, n_levels, terms, criterion)
+        levels = np.nan_to_num(x, nan=math.inf)
+        sides = [np.isin(levels, found.on_left(k)) for k in range(len(found.n_left))]
+        assert found.left.T == approx(np.reshape([terms @ s for s in sides], (-1, len(terms))))
+        assert found.right.T == approx(np.reshape([terms @ ~s for s in sides], (-1, len(terms))))
+        assert found.n_left.tolist() == [np.count_nonzero(weights[s]) for s in sides]
+        costs = cuts.impurity(criterion, found.left) + cuts.impurity(criterion, found.right)
+        best = exact.best_splits(x[:, None], y, weights, criterion, levels=[n_levels], band=1e-12)
+        if n_levels == 1:
+            assert (best, len(costs)) == ([], 0)
+            continue
+        first = sides[np.argmax(costs <= costs.min() + 1e-12)]
+        assert first[weights > 0].tolist() == [best[0].goes_left([k]) for k in x[weights > 0]]
+
+
+def test_sorted_columns_leave_out_the_categorical_features():
+    X = np.array([[1, math.nan, math.nan], [0, 1, 1]])
+    assert cuts.sorted_columns(X, (0, 2, 0)).feature.tolist() == [2, 0, 2]
+    assert cuts.sorted_columns(X, (2, 2, 2)).is_cut.shape == (0, 1)
