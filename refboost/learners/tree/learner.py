@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,10 +58,23 @@ class TreeLearner:
             weights = weights / _power_of_two_above(weights.max())
             least = (self.options.min_weight_fraction_leaf - tie_band(len(y))) * weights.sum()
             problem = unweighted._replace(weights=weights, min_weight_leaf=float(least))
-            return _tree_of(
-                _grow(problem, 0 if labels is None else len(labels), valid_seed(seed)),
-                columns,
-                labels,
+            nodes = _grow(problem, 0 if labels is None else len(labels), valid_seed(seed))
+            tree = _tree_of(nodes, columns, labels)
+            rows = np.flatnonzero(weights)
+            leaves = tree.leaves(columns.T)[rows]
+            counts = tree.subtree_sums(np.bincount(leaves, minlength=len(tree.left)))
+            tree = replace(tree, n_rows=counts.astype(np.int32))
+            if labels is None:
+                return tree
+            pairs, pair = np.unique(leaves * len(labels) + targets[rows], return_inverse=True)
+            leaf, label = np.divmod(pairs, len(labels))
+            share = np.bincount(pair, weights[rows]) / np.bincount(leaves, weights[rows])[leaf]
+            kept = (np.bincount(leaf)[leaf] > 1) & (share > 0)
+            return replace(
+                tree,
+                share_leaf=leaf[kept].astype(np.int32),
+                share_label=labels[label[kept]].astype(np.int32),
+                share=share[kept],
             )
 
         return fit

@@ -1,42 +1,64 @@
-"""A fitted tree, as flat arrays with one entry for each node."""
+"""A fitted tree, as flat arrays."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refboost._base import Array, Bools, Floats, Record
+from refboost._base import Array, Bools, Floats, Ints, Record
+from refboost.inputs.limits import MAX_ROWS
 from refboost.learners.protocol import by_columns
-from refboost.learners.tree.descend import find_leaves
+from refboost.learners.subsets import Subset
+from refboost.learners.tree.descend import Subsets, add_up, find_leaves
+
+
+def _none_of(dtype: type) -> Any:
+    return field(default_factory=lambda: np.empty(0, dtype))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree(Record):
-    """Node 0 is the root. A split sends x ≤ threshold to node `left`, and the rest to `left + 1`.
+    """Node 0 is the root. A split sends a row to node `left` or to node `left + 1`.
 
-    An infinite threshold separates present from missing values.
+    It sends x ≤ threshold left, unless it has a `subset`. An infinite threshold separates present
+    from missing values.
     """
 
+    # An entry for each node.
     feature: Array  # int32; −1 at a leaf
-    threshold: Floats
+    threshold: Floats  # 0 at a leaf, and at a split that has a subset
     missing_left: Bools
     left: Array  # int32; 0 at a leaf
     value: Array  # the node's label, or its mean
     weight: Floats  # the node's share of the training weight
-    gain: Floats  # the split's fall in impurity, up to a factor common to the tree
+    gain: Floats  # the split's fall in cost, for a training weight of 1, times scale²
+
+    # An entry for each node, or none at all.
+    n_rows: Array = _none_of(np.int32)  # its distinct training rows; none if they are not known
+    leaf_cost: Floats = _none_of(np.float64)  # like gain, and 0 at a split; none if all are 0
+    scale: float = 1.0  # keeps the squares of huge or tiny targets within the range of floats
+
+    # An entry for each class in each leaf that has several, in order of leaf and label.
+    share_leaf: Array = _none_of(np.int32)
+    share_label: Array = _none_of(np.int32)
+    share: Floats = _none_of(np.float64)
+
+    # An entry for each split that has a subset, in order of node; and their levels, end to end.
+    subset_node: Array = _none_of(np.int32)
+    subset_left: Bools = _none_of(np.bool_)
+    subset_size: Array = _none_of(np.int32)
+    subset_levels: Array = _none_of(np.int32)
 
     def __post_init__(self) -> None:
-        """The kernel trusts these arrays, so a Tree cannot exist unless they form a tree."""
+        """The kernels trust these arrays, so a Tree cannot exist unless they form a tree."""
         super().__post_init__()
-        if self.feature.ndim != 1 or any(a.shape != self.feature.shape for a in self._values()):
-            raise ValueError("A tree needs arrays of one length, with an entry for each node.")
-        splits = np.flatnonzero(self.feature >= 0)
-        children = self.left[splits]
-        if (children <= splits).any() or not (
-            len(self.feature) == 2 * len(splits) + 1
-            and np.array_equal(np.sort(children), np.arange(1, len(self.feature), 2))
-        ):
-            raise ValueError("A tree needs each node but the root to follow exactly one parent.")
+        _check_nodes(self)
+        _check_shares(self)
+        _check_subsets(self)
 
     def __repr__(self) -> str:
         return f"Tree({len(self.feature)} nodes)"
@@ -46,18 +68,174 @@ class Tree(Record):
 
     def leaves(self, X: ArrayLike) -> Array:
         """The node at which each row ends."""
-        columns = by_columns(X, int(self.feature.max()) + 1)
+        columns = by_columns(X, self._n_features)
         n = columns.shape[1]
         rows, leaves = np.empty((2, n), np.uint32), np.empty(n, np.int64)
         rows[0] = np.arange(n, dtype=np.uint32)
         pending = np.empty((min(n, len(self.feature)) + 2, 4), np.int64)
+        subsets = None
+        if len(self.subset_node):
+            listed = np.zeros(int(self.subset_levels.max(initial=0)) + 2, np.bool_)
+            subsets = Subsets(
+                self.subset_node, self.subset_left, self._subset_start, self.subset_levels, listed
+            )
         find_leaves(
-            columns, self.feature, self.threshold, self.missing_left, self.left,
+            columns, self.feature, self.threshold, self.missing_left, self.left, subsets,
             rows, pending, leaves,
         )  # fmt: skip
         return leaves
+
+    def subset(self, node: int) -> Subset | None:
+        """The node's set of levels, or None if it is a leaf or has a threshold."""
+        k = int(np.searchsorted(self.subset_node, np.int32(node)))
+        if k == len(self.subset_node) or self.subset_node[k] != node:
+            return None
+        levels = self.subset_levels[self._subset_start[k] : self._subset_start[k + 1]]
+        return Subset(tuple(levels.tolist()), bool(self.subset_left[k]))
+
+    def with_subsets(self, subsets: Mapping[int, Subset]) -> "Tree":
+        """This tree, with subsets at the given nodes and at no others."""
+        nodes = sorted(subsets)
+        return replace(
+            self,
+            threshold=np.where(np.isin(np.arange(len(self.feature)), nodes), 0.0, self.threshold),
+            subset_node=np.array(nodes, np.int32),
+            subset_left=np.array([subsets[node].go_left for node in nodes], np.bool_),
+            subset_size=np.array([len(subsets[node].levels) for node in nodes], np.int32),
+            subset_levels=np.array([k for node in nodes for k in subsets[node].levels], np.int32),
+        )
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether each leaf gives a share of 1 to its label."""
+        return len(self.share) == 0
+
+    def shares(self, X: ArrayLike, n_classes: int) -> Floats:
+        """The class shares of each row's leaf: (rows, classes). The label −1 is class 0.
+
+        Spec: TREE-PREDICT
+        """
+        leaves = self.leaves(X)
+        if len(leaves) < len(self.feature):
+            return self.leaf_shares(leaves, n_classes)
+        return self.leaf_shares(np.arange(len(self.feature)), n_classes).take(leaves, axis=0)
+
+    def leaf_shares(self, leaves: Ints, n_classes: int) -> Floats:
+        """The class shares of the given leaves: (leaves, classes)."""
+        counts = np.bincount(self.share_leaf, minlength=len(self.feature))
+        first, count = (np.cumsum(counts) - counts)[leaves], counts[leaves]
+        table = np.zeros((len(leaves), n_classes))
+        table[np.arange(len(leaves)), np.maximum(self.value[leaves], 0).astype(int)] = count == 0
+        rows, entries = spans(first, count)
+        table[rows, np.maximum(self.share_label[entries], 0)] = self.share[entries]
+        return table
+
+    def node_shares(self, n_classes: int) -> Floats:
+        """The class shares of every node: (nodes, classes)."""
+        own = self.leaf_shares(np.arange(len(self.feature)), n_classes)
+        is_leaf = (self.feature < 0)[:, None]
+        sums = self.subtree_sums(own * is_leaf * self.weight[:, None])
+        totals = sums.sum(axis=1, keepdims=True)
+        return np.asarray(np.divide(sums, totals, out=own, where=~is_leaf & (totals > 0)))
+
+    def impurities(self) -> Floats:
+        """Each node's error, Gini index, entropy in bits, or variance of the targets."""
+        costs = self.subtree_sums(self.gain + self.leaf_cost if len(self.leaf_cost) else self.gain)
+        with np.errstate(over="ignore"):
+            per_weight = np.divide(costs, self.weight, out=0 * costs, where=self.weight > 0)
+            return np.asarray(per_weight / self.scale / self.scale)
+
+    def subtree_sums(self, values: Array) -> Floats:
+        """For each node, the sum of `values` over it and all nodes below it."""
+        sums = np.array(values, np.float64, order="C")
+        if sums.shape[:1] != self.feature.shape:
+            raise ValueError(f"values has shape {sums.shape}. Pass an entry for each node.")
+        add_up(self.feature, self.left, sums.reshape(len(sums), -1))
+        return sums
 
     def gains(self, n_features: int) -> Floats:
         """The fall in impurity that is due to each feature."""
         splits = self.feature >= 0
         return np.bincount(self.feature[splits], self.gain[splits], n_features).astype(np.float64)
+
+    @cached_property
+    def _n_features(self) -> int:
+        return int(self.feature.max()) + 1
+
+    @cached_property
+    def _subset_start(self) -> Ints:
+        return np.append(0, np.cumsum(self.subset_size, dtype=np.int64))
+
+
+def spans(first: Array, count: Array) -> tuple[Ints, Ints]:
+    """The ranges first[k], ..., first[k] + count[k] − 1 end to end: each entry's k, and itself."""
+    owner = np.repeat(np.arange(len(count)), count)
+    return owner, np.arange(len(owner)) + np.repeat(first - (np.cumsum(count) - count), count)
+
+
+def _require(holds: Any, what: str) -> None:
+    if not holds:
+        raise ValueError(f"A tree needs {what}.")
+
+
+def _alike(*arrays: Array) -> bool:
+    return all(array.shape == (arrays[0].size,) for array in arrays)
+
+
+def _check_nodes(t: Tree) -> None:
+    optional = [array for array in (t.n_rows, t.leaf_cost) if array.size]
+    _require(
+        _alike(
+            t.feature, t.threshold, t.missing_left, t.left, t.value, t.weight, t.gain, *optional
+        ),
+        "arrays of one length, with an entry for each node",
+    )
+    splits = np.flatnonzero(t.feature >= 0)
+    children = t.left[splits]
+    _require(
+        len(t.feature) == 2 * len(splits) + 1
+        and (children > splits).all()
+        and (np.sort(children) == np.arange(1, len(t.feature), 2)).all(),
+        "each node but the root to follow exactly one parent",
+    )
+    _require(0 < t.scale < math.inf, "a positive, finite scale")
+
+
+def _check_shares(t: Tree) -> None:
+    _require(_alike(t.share, t.share_leaf, t.share_label), "a leaf and a label for each share")
+    if t.is_pure:
+        return
+    _require(
+        _rise(t.share_leaf, t.share_label) and _are_nodes(t.share_leaf, t.feature < 0),
+        "its shares to belong to leaves, in order of leaf and label",
+    )
+    sums = np.bincount(t.share_leaf, t.share)[t.share_leaf]
+    _require(t.share.min() > 0 and np.abs(sums - 1).max() < 1e-6, "positive shares that sum to 1")
+
+
+def _check_subsets(t: Tree) -> None:
+    nodes, sizes, levels = t.subset_node, t.subset_size, t.subset_levels
+    _require(_alike(nodes, t.subset_left, sizes), "a side and a size for each subset")
+    if len(nodes) == levels.size == 0:
+        return
+    _require(
+        (sizes >= 0).all() and levels.shape == (sizes.sum(),), "as many levels as its subsets hold"
+    )
+    _require(
+        (nodes[1:] > nodes[:-1]).all() and _are_nodes(nodes, t.feature >= 0),
+        "its subsets to belong to splits, in order of node",
+    )
+    _require(
+        ((levels >= 0) & (levels < MAX_ROWS)).all() and _rise(np.repeat(nodes, sizes), levels),
+        "each subset's levels to be level numbers, in rising order",
+    )
+
+
+def _are_nodes(rising: Array, allowed: Bools) -> bool:
+    return bool(rising[0] >= 0 and rising[-1] < len(allowed) and allowed[rising].all())
+
+
+def _rise(major: Array, minor: Array) -> bool:
+    """Whether the pairs are in strictly rising order."""
+    is_level = major[1:] == major[:-1]
+    return bool(((major[1:] > major[:-1]) | (is_level & (minor[1:] > minor[:-1]))).all())
