@@ -1,0 +1,38 @@
+"""The lesson page: one HTML file that steps through a model's rounds, members or depths.
+
+Every number and picture is made here. The page's script only chooses the slide that shows.
+"""
+
+from typing import Any
+
+from refboost.boosting.history import history
+from refboost.explaining.document import Document, Page
+from refboost.explaining.words import vocabulary
+from refboost.inputs.training import Dataset
+from refboost.lesson.bagging import bagging_lesson, bare_bagging
+from refboost.lesson.boosting import bare_boosting, boosting_lesson
+from refboost.lesson.layout import laid_out
+from refboost.lesson.tree import bare_tree, tree_lesson
+from refboost.lesson.views import main_view, scene_of
+from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel
+
+
+def lesson_page(model: Model, data: Dataset | None, X: Any, y: Any, document: Document) -> Page:
+    """`data` is X and y in codes, if they were given. The document ends the page."""
+    assert isinstance(model, BoostedModel | BaggedModel | TreeModel)
+    if data is None:
+        words = vocabulary(model)
+        if isinstance(model, BoostedModel):
+            return laid_out(model, bare_boosting(model, words), document)
+        if isinstance(model, BaggedModel):
+            return laid_out(model, bare_bagging(model, words), document)
+        return laid_out(model, bare_tree(model, words), document)
+    words, scene = vocabulary(model, data.X), scene_of(model, data)
+    view = main_view(scene)
+    if isinstance(model, BoostedModel):
+        lesson = boosting_lesson(model, words, scene, view, history(model, X, y))
+    elif isinstance(model, BaggedModel):
+        lesson = bagging_lesson(model, words, scene, view, data, X, y)
+    else:
+        lesson = tree_lesson(model, words, scene, view, data)
+    return laid_out(model, lesson, document, scene)

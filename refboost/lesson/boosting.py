@@ -1,0 +1,129 @@
+"""A slide for each round of boosting."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.boosting.history import Step
+from refboost.explaining.words import Vocabulary, number
+from refboost.lesson.slides import (
+    LISTED_ROWS,
+    Fact,
+    Lesson,
+    Slide,
+    at_steps,
+    ensemble_stages,
+    error_name,
+    in_words,
+    member_view,
+    picture,
+    rows_table,
+    shown_steps,
+)
+from refboost.lesson.views import Scene, View
+from refboost.models.records import BoostedModel
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def bare_boosting(model: BoostedModel, words: Vocabulary) -> Lesson:
+    """As much as the model holds by itself."""
+    slides = [
+        Slide(m, in_words(model.rounds[m - 1].hypothesis, words), [*_error_and_say(model, m)])
+        for m in shown_steps(len(model.rounds))
+    ]
+    return Lesson("round", slides, ["Weighted error"], "")
+
+
+def boosting_lesson(
+    model: BoostedModel, words: Vocabulary, scene: Scene, view: View, history: Iterator[Step]
+) -> Lesson:
+    numbers, slides = shown_steps(len(model.rounds)), []
+    stages = zip(at_steps(history, numbers), ensemble_stages(scene, view, numbers), strict=True)
+    for step, ensemble in stages:
+        m, newest = step.number, model.rounds[step.number - 1]
+        # A say of 1 shows the hypothesis as it was fitted, even if the vote reverses it.
+        own_view, own = member_view(
+            scene, view, replace(model, rounds=(replace(newest, alpha=1.0),))
+        )
+        before, after = (_of_rows(w)[scene.rows] for w in (step.weights, step.next_weights))
+        area = before / before.mean() if before.any() else before
+        pictures = [
+            picture(f"Hypothesis G{_below(m)}", scene, own_view, own, area),
+            picture(f"The ensemble after round {m}", scene, view, ensemble),
+        ]
+        columns = {
+            "Weight": map(number, before),
+            f"G{_below(m)}(x)": map(words.value, own),
+            "New weight": map(number, after),
+            "Ensemble": map(words.value, ensemble),
+        }
+        caption = "The rows" if len(before) <= LISTED_ROWS else "The heaviest of the rows shown"
+        rows = rows_table(scene, words, np.argsort(-before, kind="stable"), columns)
+        facts = [*_error_and_say(model, m), *_consequences(model, step)]
+        slides.append(
+            Slide(m, in_words(newest.hypothesis, words), facts, pictures, (caption, rows))
+        )
+    key = "In the first picture, a point's area shows the weight with which it enters the round."
+    return Lesson("round", slides, [error_name(model, "Training"), "Bound"], key)
+
+
+def _error_and_say(model: BoostedModel, m: int) -> Iterator[Fact]:
+    each, n_classes = model.rounds[m - 1], 0 if model.classes is None else len(model.classes)
+    loss = f"[G{_below(m)}(xᵢ) ≠ yᵢ]" if n_classes else "lossᵢ"
+    yield Fact("Weighted error", f"ε{_below(m)} = Σ wᵢ {loss} =", each.error)
+    values = {"ε": number(each.error), "K": str(n_classes)}
+    formula = re.sub("[εK]", lambda symbol: values[symbol[0]], model.variant.alpha_formula)
+    if model.learning_rate != 1:
+        formula = f"{model.learning_rate:g} × [{formula}]"
+    working = "" if math.isinf(each.alpha) or formula == "1" else f" {formula} ="
+    yield Fact("Say", f"α{_below(m)} ={working}", each.alpha)
+
+
+def _consequences(model: BoostedModel, step: Step) -> Iterator[Fact]:
+    m = step.number
+    if math.isinf(step.alpha):
+        yield Fact("New weights", "None are needed: a perfect hypothesis decides alone.")
+    else:
+        yield Fact("Normaliser", f"Z{_below(m)} =", step.normalizer)
+        yield Fact("New weights", _factors(step.weights, step.next_weights))
+    says = [each.alpha for each in model.rounds[:m]]
+    if model.classes is None:
+        members = _series([f"G{_below(k + 1)}" for k in range(m)], ", ")
+        yield Fact("Estimate", f"The median of {members}, weighted by the says")
+    else:
+        terms = [f"{number(say)} G{_below(k + 1)}(x)" for k, say in enumerate(says)]
+        yield Fact("Score", "f(x) = " + _series(terms, " + ").replace("+ -", "− "))
+    yield Fact(error_name(model, "Training"), "", step.training_error)
+    if step.bound is not None:
+        product = _series([f"Z{_below(k + 1)}" for k in range(m)], " × ")
+        yield Fact("Bound", f"training error ≤ {product} =", step.bound)
+
+
+def _factors(before: Floats, after: Floats) -> str:
+    kept = before > 1e-280
+    factors = after[kept] / before[kept]
+    low, high = number(factors.min()), number(factors.max())
+    if low == high:
+        return f"wᵢ × {low}"
+    if (np.isclose(factors, factors.min()) | np.isclose(factors, factors.max())).all():
+        raised = before[kept][factors > 1].size
+        return f"wᵢ × {high} for {raised} of the weights, and wᵢ × {low} for the others"
+    return f"wᵢ × a factor from {low} to {high}"
+
+
+def _of_rows(weights: Floats) -> Floats:
+    """A variant that weighs each pair of a row and a class gives the row their sum."""
+    return np.asarray(weights.reshape(len(weights), -1).sum(axis=1))
+
+
+def _series(terms: Sequence[str], between: str) -> str:
+    return between.join(terms if len(terms) <= 4 else [*terms[:2], "…", terms[-1]])
+
+
+def _below(index: int) -> str:
+    return str(index).translate(SUBSCRIPTS)

@@ -1,0 +1,59 @@
+"""A slide for each depth of a single tree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refboost._base import Ints
+from refboost.explaining.words import Vocabulary, rules
+from refboost.inputs.training import Dataset
+from refboost.learners.tree.nodes import Tree
+from refboost.lesson.slides import (
+    Fact,
+    Lesson,
+    Slide,
+    error_name,
+    picture,
+    shown_steps,
+    training_error,
+)
+from refboost.lesson.views import Scene, View
+from refboost.models.records import TreeModel
+
+LISTED_LEAVES = 16
+
+
+def bare_tree(model: TreeModel, words: Vocabulary) -> Lesson:
+    """As much as the model holds by itself."""
+    tree, slides = model.tree, []
+    for depth, stand_in in _cuts(tree):
+        n_leaves = len(np.unique(stand_in[tree.feature < 0]))
+        lines = list(rules(tree, words, min(n_leaves, LISTED_LEAVES)))
+        slides.append(Slide(depth, lines, [Fact("Leaves", f"{n_leaves:,}")]))
+    return Lesson("depth", slides, [], "")
+
+
+def tree_lesson(
+    model: TreeModel, words: Vocabulary, scene: Scene, view: View, data: Dataset
+) -> Lesson:
+    tree, name, slides = model.tree, error_name(model, "Training"), []
+    of_rows, of_probes = tree.leaves(data.X), tree.leaves(view.probes)
+    for slide, (depth, stand_in) in zip(bare_tree(model, words).slides, _cuts(tree), strict=True):
+        values = tree.value[stand_in].astype(data.y.dtype)
+        facts = [*slide.facts, Fact(name, "", training_error(data, values[of_rows]))]
+        drawn = picture(f"The tree to depth {depth}", scene, view, values[of_probes])
+        slides.append(slide._replace(facts=facts, pictures=[drawn]))
+    return Lesson("depth", slides, [name], "")
+
+
+def _cuts(tree: Tree) -> Iterator[tuple[int, Ints]]:
+    """Each depth to show, and for every node the one that stands for it in the tree cut there."""
+    level, generations = np.array([0]), []
+    while len(splits := level[tree.feature[level] >= 0]):
+        level = np.concatenate([tree.left[splits], tree.left[splits] + 1])
+        generations.append((level, np.tile(splits, 2)))
+    for depth in shown_steps(len(generations)):
+        stand_in = np.arange(len(tree.feature))
+        for children, parents in generations[depth:]:
+            stand_in[children] = stand_in[parents]
+        yield depth, stand_in
