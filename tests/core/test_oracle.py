@@ -286,8 +286,8 @@ def test_the_subset_cuts_in_floats_are_the_oracles(criterion, n_levels, n_classe
         found = cuts.subset_cuts(x, n_levels, terms, criterion)
         levels = np.nan_to_num(x, nan=math.inf)
         sides = [np.isin(levels, found.on_left(k)) for k in range(len(found.n_left))]
-        assert found.left.T == approx(np.reshape([terms @ s for s in sides], (-1, len(terms))))
-        assert found.right.T == approx(np.reshape([terms @ ~s for s in sides], (-1, len(terms))))
+        assert approx(np.reshape([terms @ s for s in sides], (-1, len(terms)))) == found.left.T
+        assert approx(np.reshape([terms @ ~s for s in sides], (-1, len(terms)))) == found.right.T
         assert found.n_left.tolist() == [np.count_nonzero(weights[s]) for s in sides]
         costs = cuts.impurity(criterion, found.left) + cuts.impurity(criterion, found.right)
         best = exact.best_splits(x[:, None], y, weights, criterion, levels=[n_levels], band=1e-12)
