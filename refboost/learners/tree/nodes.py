@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,7 @@ from refboost.learners.subsets import Subset
 from refboost.learners.tree.descend import Subsets, add_up, find_leaves
 
 
-def _none_of(dtype: type) -> Any:
-    return field(default_factory=lambda: np.empty(0, dtype))
+_NO_INTS, _NO_FLOATS, _NO_BOOLS = (partial(np.empty, 0, t) for t in (np.int32, float, bool))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,20 +37,20 @@ class Tree(Record):
     gain: Floats  # the split's fall in cost, for a training weight of 1, times scale²
 
     # An entry for each node, or none at all.
-    n_rows: Array = _none_of(np.int32)  # its distinct training rows; none if they are not known
-    leaf_cost: Floats = _none_of(np.float64)  # like gain, and 0 at a split; none if all are 0
+    n_rows: Array = field(default_factory=_NO_INTS)  # distinct training rows, if known
+    leaf_cost: Floats = field(default_factory=_NO_FLOATS)  # like gain; 0 at a split
     scale: float = 1.0  # keeps the squares of huge or tiny targets within the range of floats
 
     # An entry for each class in each leaf that has several, in order of leaf and label.
-    share_leaf: Array = _none_of(np.int32)
-    share_label: Array = _none_of(np.int32)
-    share: Floats = _none_of(np.float64)
+    share_leaf: Array = field(default_factory=_NO_INTS)
+    share_label: Array = field(default_factory=_NO_INTS)
+    share: Floats = field(default_factory=_NO_FLOATS)
 
     # An entry for each split that has a subset, in order of node; and their levels, end to end.
-    subset_node: Array = _none_of(np.int32)
-    subset_left: Bools = _none_of(np.bool_)
-    subset_size: Array = _none_of(np.int32)
-    subset_levels: Array = _none_of(np.int32)
+    subset_node: Array = field(default_factory=_NO_INTS)
+    subset_left: Bools = field(default_factory=_NO_BOOLS)
+    subset_size: Array = field(default_factory=_NO_INTS)
+    subset_levels: Array = field(default_factory=_NO_INTS)
 
     def __post_init__(self) -> None:
         """The kernels trust these arrays, so a Tree cannot exist unless they form a tree."""
