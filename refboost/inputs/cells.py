@@ -1,166 +1,166 @@
-"""One column of cells: numbers, times or categories."""
+"""A table's cells as they came, before anything is decided about them."""
 
 import datetime
-import math
-import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Collection
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from refboost._base import Array, Bools, Floats
+from refboost._base import Array, Bools, Ints
+from refboost.inputs.columns import MISSING, Column, DateOrder, Mark
 
-PLAIN_NUMBER = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)\s*", re.I | re.A)
-# Such as 1,5 or 1'200 or 12% or $3: no category, but not ours to interpret.
-DRESSED_NUMBER = re.compile(r"\s*[-+−(]?[$€£¥]?\s?[-−]?[.,]?\d[\d.,'’\s]*[%$€£¥]?\)?\s*")
-_NUMBERS = (Real, Decimal, np.bool_)
-_TIMES = (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)
+NUMBER_TYPES = (Real, Decimal, np.bool_)
+TIME_TYPES = (datetime.date, np.datetime64)
+DURATION_TYPES = (datetime.timedelta, datetime.time, np.timedelta64)
+
+
+class Hints(NamedTuple):
+    """What is known of a table's spelling, apart from a column's own cells."""
+
+    missing: tuple[str, ...] | None = None  # None for the model's markers, or the usual ones
+    decimal: Mark | None = None
+    date_order: DateOrder | None = None
+    case_sensitive: bool = False
+    separator: str | None = None  # of a text file; "" for a workbook
+    marks_shown: Callable[[], Collection[Mark]] = frozenset  # by the table's other numbers
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        return MISSING if self.missing is None else self.missing
 
 
 class Cells(NamedTuple):
-    values: Array  # whatever stands in a missing cell is ignored
-    missing: Bools
+    """One column."""
+
+    values: Array
+    null: Bools  # cells that their container marks as missing, whatever stands in `values`
     where: str  # for messages: "X column 'age'"
-    is_categorical: bool = False  # as a data frame declares
+    is_categorical: bool = False  # as a data frame or an option declares
+    order: tuple[Any, ...] | None = None  # the declared levels of an ordered categorical
+    lines: Ints | None = None  # each row's line in its file
+    hints: Hints = Hints()
+    spelling: Column | None = None  # of labels that a file held as text and that now have a type
+
+    def place(self, row: int) -> str:
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+
+    def rows(self, kept: Ints) -> "Cells":
+        lines = None if self.lines is None else self.lines[kept]
+        return self._replace(values=self.values[kept], null=self.null[kept], lines=lines)
 
 
-def is_missing(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return not cell.strip()
-    if cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType":  # pandas.NA
-        return True
-    return isinstance(cell, _NUMBERS + _TIMES) and bool(cell != cell)
+class CellTable(NamedTuple):
+    """Any kind of X, read one column at a time."""
+
+    n_rows: int
+    n_columns: int
+    names: tuple[str, ...] | None
+    column: Callable[[int], Cells]
+    numeric: Array | None = None  # the whole table, where it is an array of plain numbers
+    missing: tuple[str, ...] | None = None  # its markers of missing cells, if it has its own
 
 
 def cells_of(values: Array, where: str, masked: Bools | None = None) -> Cells:
-    """Spec: INPUT-MISSING"""
-    if values.dtype.kind in "fmM":
-        missing = np.isnan(values)
-    elif values.dtype.kind in "OUT":
-        missing = np.fromiter(map(is_missing, values.tolist()), np.bool_, len(values))
-    else:
-        missing = np.zeros(len(values), np.bool_)
-    return Cells(values, missing if masked is None else missing | masked, where)
+    null = np.isnan(values) if values.dtype.kind in "fmM" else np.zeros(len(values), np.bool_)
+    return Cells(values, null if masked is None else null | masked, where)
 
 
-def holds_categories(cells: Cells) -> bool:
-    """Whether the column is declared categorical, or is text with no number in it."""
-    if cells.is_categorical or cells.values.dtype.kind not in "OUTS":
-        return cells.is_categorical
-    present = cells.values[~cells.missing].tolist()
-    return (
-        bool(present)
-        and all(isinstance(cell, str | bytes) for cell in present)
-        and not any(_looks_like_a_number(category_name(cell)) for cell in set(present))
-    )
+class Distinct(NamedTuple):
+    """A column's distinct cells, so that each is looked at once however many rows hold it."""
+
+    cells: Cells
+    values: list[Any]  # in the order in which they first appear
+    codes: Ints  # each row's place among them, or −1 for a missing cell
+
+    def spread(self, numbers: Any, missing: float = np.nan) -> Array:
+        """For each row, the number of its value."""
+        return np.append(numbers, missing)[self.codes]
+
+    def quote(self, k: int) -> str:
+        """The kth value and where it first stands, for a message."""
+        value = self.values[k]
+        shown = repr(value[:80]) if isinstance(value, str) else str(value)[:80]
+        return f"{shown} in {self.cells.place(int(np.argmax(self.codes == k)))}"
+
+    def error(self, k: int, problem: str, remedy: str) -> ValueError:
+        return ValueError(f"{self.cells.where} {problem} {self.quote(k)}. {remedy}")
 
 
-def _looks_like_a_number(text: str) -> bool:
-    return bool(PLAIN_NUMBER.fullmatch(text) or DRESSED_NUMBER.fullmatch(text))
+def tidy(text: str) -> str:
+    """Trimmed, and in one Unicode form."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
-def category_name(cell: Any) -> str:
-    """One spelling for a category, whether it comes as 3, 3.0 or "3"."""
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def distinct_of(cells: Cells, markers: Collection[str] = (), *, tidied: bool = True) -> Distinct:
+    """The values that are not missing.
 
-
-def category_codes(cells: Cells, categories: Sequence[str]) -> Array:
-    """Each cell's index among the categories, or −1 for one that is not among them."""
-    index = {category: code for code, category in enumerate(categories)}
-    codes = (index.get(category_name(cell), -1) for cell in cells.values.tolist())
-    return np.fromiter(codes, np.int64, len(cells.values))
-
-
-def numbers_of(cells: Cells, *, keep_distinct: bool) -> Floats:
-    """The column in float64, with NaN where a cell is missing. Times become seconds.
-
-    Spec: INPUT-NUMBERS
+    Spec: INPUT-MISSING
     """
-    rows = np.flatnonzero(~cells.missing)
-    exact = cells.values[rows]
-    if exact.dtype.kind in "OUTS":
-        exact = np.array([_number(cells, row) for row in rows.tolist()], dtype=object)
+    rows = np.flatnonzero(~cells.null)
+    present = cells.values if len(rows) == len(cells.values) else cells.values[rows]
+    if present.dtype.kind in "OUTS":
+        values, places = _factorized(present.tolist(), cells)
+        values, again = _without_missing(values, {"", *markers}, tidied)
+        places = places if again is None else again[places]
+    else:
+        unique, places = np.unique(present, return_inverse=True)
+        values = list(unique)  # numpy's own scalars keep their precision and their unit
+    codes = np.full(len(cells.values), -1)
+    codes[rows] = places
+    return Distinct(cells, values, codes)
+
+
+def _factorized(values: list[Any], cells: Cells) -> tuple[list[Any], Ints]:
     try:
-        with np.errstate(over="ignore"):
-            present = _as_float64(exact)
-    except (TypeError, OverflowError) as cause:
-        raise ValueError(f"{cells.where} does not fit float64 ({cause}). Convert it.") from None
-    if np.isinf(present).any():
-        row = rows[np.argmax(np.isinf(present))]
+        distinct = list(dict.fromkeys(values))
+    except TypeError:
+        if any(cell is np.ma.masked for cell in values):
+            return _factorized([None if cell is np.ma.masked else cell for cell in values], cells)
+        k = next(k for k, cell in enumerate(values) if not _is_hashable(cell))
         raise ValueError(
-            f"{cells.where} is infinite in row {row} ({cells.values[row]}). "
-            "Use a finite number, or NaN for a missing value."
-        )
-    if keep_distinct and _may_merge(exact, present):
-        _require_distinct(exact, present, rows, cells.where)
-    numbers = np.full(len(cells.values), np.nan)
-    numbers[rows] = present
-    return numbers
+            f"{cells.where} holds a {type(values[k]).__name__} in "
+            f"{cells.place(np.flatnonzero(~cells.null)[k])}. Give each cell one number or text."
+        ) from None
+    return distinct, _places(values, distinct)
 
 
-def _as_float64(exact: Array) -> Floats:
-    if exact.dtype.kind == "c":
-        raise TypeError("it holds complex numbers")
-    if exact.dtype.kind == "M":
-        exact = exact - np.datetime64(0, "s")
-    if exact.dtype.kind == "m":
-        exact = exact / np.timedelta64(1, "s")
-    return exact.astype(np.float64)
+def _is_hashable(cell: Any) -> bool:
+    try:
+        hash(cell)
+    except TypeError:
+        return False
+    return True
 
 
-def _may_merge(exact: Array, present: Floats) -> bool:
-    if exact.dtype.kind in "iuO":
-        return bool(np.abs(present).max(initial=0) >= 2.0**53)
-    return exact.dtype.kind in "mM" or exact.dtype.itemsize > 8
+def _places(values: list[Any], distinct: list[Any]) -> Ints:
+    index = dict(zip(distinct, range(len(distinct)), strict=True)) | {None: -1}
+    return np.fromiter(map(index.__getitem__, values), np.int64, len(values))
 
 
-def _require_distinct(exact: Array, rounded: Floats, rows: Array, where: str) -> None:
-    order = np.argsort(rounded, kind="stable")
-    exact, rounded, rows = exact[order], rounded[order], rows[order]
-    merged = np.flatnonzero((rounded[1:] == rounded[:-1]) & (exact[1:] != exact[:-1]))
-    if len(merged):
-        k = merged[0]
-        raise ValueError(
-            f"{where} holds {exact[k]} (row {rows[k]}) and {exact[k + 1]} (row {rows[k + 1]}), "
-            "which float64 cannot tell apart. Subtract an offset from the column."
-        )
+def _without_missing(
+    values: list[Any], markers: set[str], tidied: bool
+) -> tuple[list[Any], Ints | None]:
+    """The values that stay distinct and present, and each old value's place among them."""
+    if set(map(type, values)) == {str} and "".join(values).isascii():
+        # Most columns are plain text with nothing to change, and need no step for each value.
+        if list(map(str.strip, values)) == values and markers.isdisjoint(values):
+            return values, None
+    cleaned = [_cleaned(value, markers, tidied) for value in values]
+    kept = [value for value in dict.fromkeys(cleaned) if value is not None]
+    return kept, _places(cleaned, kept)
 
 
-def _number(cells: Cells, row: int) -> Any:
-    cell = cells.values[row]
-    if isinstance(cell, _TIMES):
-        return _seconds(cell)
-    if isinstance(cell, _NUMBERS):
-        return cell.item() if isinstance(cell, np.generic) else cell
-    if not isinstance(cell, str | bytes):
-        raise ValueError(f"{cells.where} holds {cell!r} in row {row}. Pass numbers or text.")
-    text = category_name(cell)
-    if PLAIN_NUMBER.fullmatch(text):
-        return int(text) if text.strip().lstrip("+-").isdigit() else float(text)
-    if text.strip().lower() == "nan":
-        return math.nan
-    raise _mixed(cells, row)
-
-
-def _mixed(cells: Cells, row: int) -> ValueError:
-    """Name the odd cell out: this text, or a number if most of the column is text."""
-    rows = np.flatnonzero(~cells.missing)
-    numeric = [r for r in rows if _looks_like_a_number(category_name(cells.values[r]))]
-    problem = "must hold numbers but has the text"
-    if 0 < len(numeric) < len(rows) / 2:
-        row, problem = int(numeric[0]), "is mostly text but has the number"
-    return ValueError(
-        f"{cells.where} {problem} {category_name(cells.values[row])!r} in row {row}. Write numbers "
-        "plainly and leave missing cells empty, or declare the column categorical."
-    )
-
-
-def _seconds(cell: Any) -> float:
-    if isinstance(cell, datetime.datetime):
-        return (cell if cell.tzinfo else cell.replace(tzinfo=datetime.UTC)).timestamp()
-    is_span = isinstance(cell, datetime.timedelta | np.timedelta64)
-    return float(_as_float64(np.array(cell, dtype="m8" if is_span else "M8")))
+def _cleaned(cell: Any, markers: set[str], tidied: bool) -> Any:
+    """The cell, or None if it is missing."""
+    if isinstance(cell, bytes) and tidied:
+        cell = cell.decode(errors="backslashreplace")
+    if isinstance(cell, str):
+        text = tidy(cell)
+        return None if text in markers else text if tidied else cell
+    if type(cell).__name__ == "NAType":  # pandas.NA
+        return None
+    is_nan = isinstance(cell, NUMBER_TYPES + TIME_TYPES + DURATION_TYPES) and cell != cell
+    return None if is_nan else cell

@@ -1,47 +1,30 @@
-"""X as learners see it: read-only float64, stored column by column."""
+"""X as learners see it: read-only float64, one feature for each column, stored by column."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, read_only
-from refboost.inputs.cells import (
-    Cells,
-    category_codes,
-    category_name,
-    cells_of,
-    holds_categories,
-    numbers_of,
-)
-from refboost.inputs.columns import Columns
-from refboost.inputs.limits import (
-    MAX_CATEGORIES,
-    MAX_FEATURES,
-    MAX_ROWS,
-    MAX_TABLE_CELLS,
-    require_within,
-)
+from refboost.inputs.cells import Cells, CellTable, cells_of, distinct_of, tidy
+from refboost.inputs.columns import MISSING, NUMBER, TRUTH, Column, Columns, Mark
+from refboost.inputs.kinds import learn, read
+from refboost.inputs.limits import MAX_FEATURES, MAX_ROWS, MAX_TABLE_CELLS, require_within
+from refboost.inputs.numerals import marks_settled, numeral_of
 
 
-class Table(NamedTuple):
-    """Any kind of X, read one column at a time."""
-
-    n_rows: int
-    n_columns: int
-    names: tuple[str, ...] | None
-    column: Callable[[int], Cells]
-    numeric: Array | None = None  # the whole table, where it is an array of plain numbers
-
-
-def table_of(X: Any) -> Table:
+def table_of(X: Any) -> CellTable:
     """Spec: INPUT-SHAPE"""
-    if isinstance(X, Table):
+    if isinstance(X, CellTable):
         table = X
     elif hasattr(type(X), "columns"):
-        table = _frame_table(X)
+        from refboost.inputs.frames import frame_table
+
+        table = frame_table(X)
     else:
-        table = _array_table(X)
+        table = _array_table(_dense(X) if hasattr(X, "toarray") else X)
     if table.n_rows == 0 or table.n_columns == 0:
         shape = table.n_rows, table.n_columns
         raise ValueError(f"X is empty: its shape is {shape}. Pass at least one row and column.")
@@ -50,29 +33,22 @@ def table_of(X: Any) -> Table:
     return table
 
 
-def _frame_table(X: Any) -> Table:
-    from refboost.inputs.frames import cells_of_series, series_by_name
-
-    series = series_by_name(X)
-    names = tuple(series)
-    return Table(
-        len(X),
-        len(names),
-        names,
-        lambda j: cells_of_series(series[names[j]], f"X column {names[j]!r}"),
-    )
+def _dense(X: Any) -> Any:
+    """An entry that a sparse matrix does not store is 0, not missing."""
+    remedy = "Use fewer rows at a time, or pass categories as they are, without one-hot coding."
+    size = int(np.prod(X.shape, dtype=object))
+    require_within(size, MAX_TABLE_CELLS, "Rows × columns of a sparse X", remedy)
+    return X.toarray()
 
 
-def _array_table(X: Any) -> Table:
-    if hasattr(X, "toarray"):
-        raise ValueError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+def _array_table(X: Any) -> CellTable:
     if isinstance(X, Mapping):
         raise ValueError("X is a mapping. Pass a data frame, an array or a list of rows.")
     try:
         array = np.asarray(X)
     except ValueError:
         raise ValueError("X has rows of different lengths. Give each row every column.") from None
-    if not isinstance(X, np.ndarray) and (
+    if isinstance(X, Sequence) and (
         array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2.0**53).any())
     ):
         array = np.array(X, dtype=object)  # numpy's common type would hide what each cell was
@@ -82,63 +58,93 @@ def _array_table(X: Any) -> Table:
             "Use X.reshape(-1, 1) for one column, or [X] for one row."
         )
     mask = np.ma.getmaskarray(X) if isinstance(X, np.ma.MaskedArray) else None
-    plain = mask is None and array.dtype.kind in "biuf" and array.dtype.itemsize <= 8
-    return Table(
+    return CellTable(
         array.shape[0],
         array.shape[1],
         None,
         lambda j: cells_of(array[:, j], f"X column {j}", None if mask is None else mask[:, j]),
-        array if plain else None,
+        _numeric(array) if mask is None else None,
     )
 
 
-def learn_columns(table: Table, present: Bools | None) -> Columns:
-    """Which columns are categorical, and their categories among the rows that are present.
+def _numeric(array: Array) -> Array | None:
+    if array.dtype == object and set(map(type, array.flat)) <= {float, int, type(None)}:
+        try:
+            numbers = array.astype(np.float64)
+        except OverflowError:
+            return None
+        return None if (np.abs(numbers) >= 2**53).any() else numbers
+    return array if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8 else None
 
-    Spec: INPUT-CATEGORIES
+
+def learn_features(
+    table: CellTable, present: Bools | None, target: Column
+) -> tuple[Columns, Floats]:
+    """What a training table's columns are, and its features."""
+    markers = MISSING if table.missing is None else table.missing
+    X = np.empty((table.n_rows, table.n_columns), order="F")
+    if table.numeric is not None and _copy_if_plain(table.numeric, X):
+        kinds = [TRUTH if table.numeric.dtype == np.bool_ else NUMBER] * table.n_columns
+    else:
+        kinds, column = [], _in_context(table, markers, range(table.n_columns))
+        for j in range(table.n_columns):
+            kind, X[:, j] = learn(column(j), present)
+            kinds.append(kind)
+    return Columns(table.n_columns, table.names, tuple(kinds), target, markers), read_only(X)
+
+
+def encode(table: CellTable, columns: Columns) -> Floats:
+    """The features of a later table, whose columns go by name where both sides have names.
+
+    Spec: INPUT-NAMES, INPUT-LATER
     """
-    found = []
-    for j in range(table.n_columns if table.numeric is None else 0):
-        cells = table.column(j)
-        seen = ~cells.missing if present is None else present & ~cells.missing
-        if holds_categories(cells):
-            categories = sorted({category_name(cell) for cell in cells.values[seen].tolist()})
-            remedy = "Drop the column if it is an id, or merge its rare values."
-            require_within(len(categories), MAX_CATEGORIES, f"Categories in {cells.where}", remedy)
-            found.append((j, tuple(categories) or ("",)))
-    columns = Columns(table.n_columns, table.names, tuple(found))
-    require_within(columns.n_features, MAX_FEATURES, "Features of X", "Merge rare categories.")
-    return columns
-
-
-def encode(table: Table, columns: Columns, *, training: bool = False) -> Floats:
-    """The features of a table, whose columns are matched by name where both sides have names.
-
-    Spec: INPUT-NUMBERS, INPUT-CATEGORIES, INPUT-NAMES
-    """
-    positions, categories = _positions(table, columns), dict(columns.categories)
-    indicators = table.n_rows * (columns.n_features - columns.count)
-    require_within(indicators, MAX_TABLE_CELLS, "Rows × categories of X", "Merge rare categories.")
-    X = np.empty((table.n_rows, columns.n_features), order="F")
-    if table.numeric is not None and not categories and _copy_if_plain(table.numeric, X):
-        return read_only(X)
-    feature = 0
+    positions = _positions(table, columns)
+    X = np.empty((table.n_rows, columns.count), order="F")
+    if table.numeric is not None and _are_plain(columns, table.numeric.dtype):
+        in_order = positions == range(table.n_columns)
+        if _copy_if_plain(table.numeric if in_order else table.numeric[:, positions], X):
+            return read_only(X)
+    numeric = [at for at, kind in zip(positions, columns.kinds, strict=True) if not kind.has_levels]
+    column = _in_context(
+        table, columns.missing if table.missing is None else table.missing, numeric
+    )
     for j, position in enumerate(positions):
-        cells = table.column(position)
-        if j in categories:
-            codes = category_codes(cells, categories[j])
-            for code in range(len(categories[j])):
-                X[:, feature + code] = np.where(cells.missing, np.nan, codes == code)
-            feature += len(categories[j])
-        else:
-            X[:, feature] = numbers_of(cells, keep_distinct=training)
-            feature += 1
+        X[:, j] = read(column(position), columns.kinds[j])
     return read_only(X)
 
 
 def features_for(columns: Columns, X: Any) -> Floats:
     """New rows, as the features that a model was trained on."""
     return encode(table_of(X), columns)
+
+
+def _are_plain(columns: Columns, dtype: np.dtype[Any]) -> bool:
+    allowed = ("number", "truth") if dtype == np.bool_ else ("number",)
+    if columns.kinds.count(NUMBER) == columns.count:
+        return True
+    return all(column.kind in allowed and column.unit != "%" for column in columns.kinds)
+
+
+def _in_context(
+    table: CellTable, markers: tuple[str, ...], numeric: Sequence[int]
+) -> Callable[[int], Cells]:
+    """The table's columns, each knowing the markers and able to ask for the others' marks."""
+
+    @cache
+    def marks_shown() -> set[Mark]:
+        marks: set[Mark] = set()
+        for cells in map(table.column, numeric):
+            if not cells.is_categorical and cells.values.dtype.kind in "OUTS":
+                values = distinct_of(cells, markers).values
+                numerals = [numeral_of(value) for value in values if isinstance(value, str)]
+                marks |= marks_settled(filter(None, numerals)) if all(numerals) else set()
+        return marks
+
+    def column(j: int) -> Cells:
+        cells = table.column(j)
+        return cells._replace(hints=cells.hints._replace(missing=markers, marks_shown=marks_shown))
+
+    return column
 
 
 def _copy_if_plain(source: Array, X: Floats) -> bool:
@@ -155,18 +161,28 @@ def _copy_if_plain(source: Array, X: Floats) -> bool:
     return True
 
 
-def _positions(table: Table, columns: Columns) -> list[int]:
-    if table.names is None or columns.names is None:
+def _positions(table: CellTable, columns: Columns) -> Sequence[int]:
+    if table.names is None or columns.names is None or table.names == columns.names:
         if table.n_columns != columns.count:
             raise ValueError(
                 f"X has {table.n_columns} columns but the model was fitted on {columns.count}. "
                 "Pass the same columns in the same order."
             )
-        return list(range(columns.count))
+        return range(columns.count)
     position = {name: j for j, name in enumerate(table.names)}
+    # A file's reader trims its header, and a frame's reader may not have.
+    unclaimed = _by_tidy_name(position.keys() - set(columns.names))
+    for key, name in _by_tidy_name(set(columns.names) - position.keys()).items():
+        if key in unclaimed:
+            position[name] = position[unclaimed[key]]
     if absent := [name for name in columns.names if name not in position]:
         raise ValueError(
             f"X lacks {len(absent)} of the model's columns: {', '.join(map(repr, absent[:5]))}. "
             f"Add or rename them. X has {', '.join(map(repr, table.names[:10]))}."
         )
     return [position[name] for name in columns.names]
+
+
+def _by_tidy_name(names: set[str]) -> dict[str, str]:
+    counts = Counter(map(tidy, names))
+    return {tidy(name): name for name in names if counts[tidy(name)] == 1}

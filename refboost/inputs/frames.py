@@ -5,23 +5,43 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from refboost.inputs.cells import Cells, cells_of
+from refboost._base import Array
+from refboost.inputs.cells import Cells, CellTable, cells_of
 
 
-def series_by_name(frame: Any) -> dict[str, Any]:
+def frame_table(X: Any) -> CellTable:
     try:
-        table = nw.from_native(frame, eager_only=True)
+        frame = nw.from_native(X, eager_only=True)
     except nw.exceptions.DuplicateError as cause:
         detail = " ".join(str(cause).split())
         raise ValueError(f"X repeats a column name. {detail}. Rename the columns.") from None
     except TypeError:
         raise ValueError(
-            f"X is a {type(frame).__name__}, which holds no data yet. Collect it into a data frame."
+            f"X is a {type(X).__name__}, which holds no data yet. Collect it into a data frame."
         ) from None
-    named = {str(name): table.get_column(name) for name in table.columns}
-    if len(named) < len(table.columns):
-        raise ValueError(f"X has column names that read alike: {table.columns}. Rename them.")
-    return named
+    keys = frame.columns
+    names = tuple(map(str, keys))
+    if len(set(names)) < len(names):
+        raise ValueError(f"X has column names that read alike: {keys}. Rename them.")
+
+    def column(j: int) -> Cells:
+        return cells_of_series(frame.get_column(keys[j]), f"X column {names[j]!r}")
+
+    return CellTable(len(frame), len(names), names, column, _numeric(frame))
+
+
+def _numeric(frame: Any) -> Array | None:
+    """A frame of plain numbers in one step, not one for each column."""
+    native = frame.to_native()
+    dtypes = getattr(native, "dtypes", None)
+    names = {str(dtype).lower() for dtype in (set(dtypes) if dtypes is not None else ())}
+    if not names or not all(name.startswith(("float", "int", "uint")) for name in names):
+        return None
+    array = np.asarray(native.to_numpy()) if names.isdisjoint({"int128", "uint128"}) else None
+    if array is None or array.dtype.kind not in "iuf" or array.dtype.itemsize > 8:
+        return None
+    # Beside floats, large integers have been rounded.
+    return None if (np.abs(array, dtype=np.float64) >= 2**53).any() else array
 
 
 def as_series(values: Any) -> Any:
@@ -33,10 +53,34 @@ def as_series(values: Any) -> Any:
 
 
 def cells_of_series(series: Any, where: str) -> Cells:
-    # Nulls are dropped first: with them, numpy would turn integers into floats and merge some.
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise ValueError(f"{where} holds lists or records. Flatten it, or drop it (--drop).")
+    declared = dtype in (nw.Categorical, nw.Enum)
+    if dtype == nw.Datetime and dtype.time_zone:
+        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     null = np.asarray(series.is_null().to_numpy(), dtype=np.bool_)
-    present = np.asarray((series.drop_nulls() if null.any() else series).to_numpy())
-    values = np.zeros(len(null), present.dtype)
-    values[~null] = present
-    declared = series.dtype in (nw.Categorical, nw.Enum)
-    return cells_of(values, where, null)._replace(is_categorical=declared)
+    if dtype.is_numeric() or dtype.is_temporal() or dtype == nw.Boolean:
+        # Nulls are dropped first: with them, numpy would turn integers into floats and merge some.
+        present = _array(series.drop_nulls() if null.any() else series)
+        values = np.zeros(len(null), present.dtype)
+        values[~null] = present
+    else:
+        values = np.fromiter(series.to_list(), object, len(null))
+    order = _order(series) if declared else None
+    return cells_of(values, where, null)._replace(is_categorical=declared, order=order)
+
+
+def _array(series: Any) -> Array:
+    if series.dtype in (nw.Int128, nw.UInt128):  # numpy has no such type
+        return np.array(series.to_list(), object)
+    return np.asarray(series.to_numpy())
+
+
+def _order(series: Any) -> tuple[Any, ...] | None:
+    if series.dtype == nw.Enum:
+        return tuple(series.dtype.categories)
+    # polars calls a Categorical ordered where it merely sorts by first appearance.
+    if not series.implementation.is_polars() and nw.is_ordered_categorical(series):
+        return tuple(series.cat.get_categories().to_list())
+    return None

@@ -1,12 +1,17 @@
 """y as class indices or as numeric targets."""
 
+from collections import Counter
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
-from refboost.inputs.cells import Cells, cells_of, numbers_of
+from refboost.inputs.cells import Cells, cells_of, distinct_of, tidy
+from refboost.inputs.columns import NUMBER, Column
+from refboost.inputs.kinds import kind_of, read
+from refboost.inputs.levels import level_name, likenesses, matched
+from refboost.inputs.quantities import plain_numbers, quantities
 from refboost.inputs.limits import MAX_CLASSES, require_within
 
 
@@ -20,10 +25,15 @@ def label_cells(y: Any, n_rows: int) -> Cells:
         raise ValueError(
             f"y has {len(cells.values)} values but X has {n_rows} rows. Pass one for each row."
         )
-    if cells.missing.any():
-        row = np.argmax(cells.missing)
-        raise ValueError(f"{cells.where} is missing in row {row}. Fill it in, or drop that row.")
+    is_typed = cells.values.dtype.kind not in "OUT"
+    _require_filled(cells, cells.null if is_typed else distinct_of(cells, tidied=False).codes < 0)
     return cells
+
+
+def _require_filled(cells: Cells, missing: Bools) -> None:
+    if missing.any():
+        place = cells.place(int(np.argmax(missing)))
+        raise ValueError(f"{cells.where} is missing in {place}. Fill it in, or drop that row.")
 
 
 def _cells(y: Any) -> Cells:
@@ -62,36 +72,70 @@ def classes_and_codes(cells: Cells, present: Bools | None) -> tuple[Array, Ints]
         _require_discrete(cells, classes)
     remedy = "If y is a quantity, use a regressor. If it is a row id, pick another column."
     require_within(len(classes), MAX_CLASSES, f"Classes in {cells.where}", remedy)
+    if isinstance(classes[0], str):
+        classes = _one_spelling_each(classes)
     return classes, codes_of(values, classes)
 
 
+def _one_spelling_each(classes: Array) -> Array:
+    """Labels stay as given, but those that differ only in spaces or Unicode form are one."""
+    counts = Counter(map(tidy, classes.tolist()))
+    if len(counts) == len(classes):
+        return classes
+    return np.unique([tidy(c) if counts[tidy(c)] > 1 else c for c in classes.tolist()])
+
+
 def codes_of(values: Array, classes: Array) -> Ints:
-    """Each label's index among the classes, or −1 for a label that is not one of them."""
+    """Each label's index among the classes, or −1 for a label that can mean none of them.
+
+    Spec: INPUT-LATER
+    """
     if values.dtype.kind == classes.dtype.kind != "O":
         codes = np.minimum(np.searchsorted(classes, values), len(classes) - 1)
-        return np.where(classes[codes] == values, codes, -1)
-    index = {label: code for code, label in enumerate(classes.tolist())}
-    return np.fromiter((index.get(label, -1) for label in values.tolist()), np.int64, len(values))
+        if (classes[codes] == values).all():
+            return codes
+    found = distinct_of(cells_of(values, "y"), tidied=False)
+    names, known = ([level_name(label) for label in each] for each in (found.values, classes))
+    places = matched(names, known, likenesses(case_sensitive=False))
+    if classes.dtype == object:  # labels of any type, whose text may not tell them apart
+        index = {label: code for code, label in enumerate(classes.tolist())}
+        places = np.array([index.get(*pair) for pair in zip(found.values, places, strict=True)])
+    return found.spread(places, -1).astype(np.int64)
 
 
 def known_codes(y: Any, classes: Array, n_rows: int) -> Ints:
     """Class indices for labels that must all be among a model's classes."""
-    values = label_cells(y, n_rows).values
-    codes = codes_of(values, classes)
+    cells = label_cells(y, n_rows)
+    codes = codes_of(cells.values, classes)
     if (codes < 0).any():
         row = int(np.argmin(codes))
         raise ValueError(
-            f"y is {values.tolist()[row]!r} in row {row}, which is not one of the model's classes "
-            f"({listing(classes)}). Pass labels like the training labels."
+            f"{cells.where} is {cells.values[row : row + 1].tolist()[0]!r} in {cells.place(row)}, "
+            f"which is not one of the model's classes ({listing(classes)}). "
+            "Pass labels like the training labels."
         )
     return codes
 
 
-def targets_of(cells: Cells) -> Floats:
-    targets = numbers_of(cells, keep_distinct=False)
-    if np.isnan(targets).any():
-        row = np.argmax(np.isnan(targets))
-        raise ValueError(f"{cells.where} is nan in row {row}. Fill it in, or drop that row.")
+def target_column(cells: Cells) -> Column:
+    """The kind and the spelling of a regressor's target."""
+    if cells.values.dtype.kind in "iuf":
+        return NUMBER
+    found = distinct_of(cells, cells.hints.markers)
+    if plain_numbers(found.values) is not None:
+        return NUMBER
+    if (kind := kind_of(found)) == "category":
+        remedy = "A regressor needs a quantity. For labels, use a classifier."
+        raise found.error(0, "must hold numbers but has the text", remedy)
+    if kind == "truth":
+        return NUMBER  # their mean is a share
+    return quantities(found, Column(kind), training=True, keep_distinct=False)[0]
+
+
+def targets_of(cells: Cells, column: Column | None = None) -> Floats:
+    """A regressor's targets, read as its `columns.target` if there is a model already."""
+    targets = read(cells, column or target_column(cells))
+    _require_filled(cells, np.isnan(targets))
     return targets
 
 
@@ -121,8 +165,8 @@ def _require_one_type(cells: Cells) -> None:
             i for i, label in enumerate(labels) if kind(type(label)) != kind(type(labels[0]))
         )
         raise ValueError(
-            f"{cells.where} mixes types: {labels[0]!r} in row 0 and {labels[row]!r} in row {row}. "
-            "Give all labels one type."
+            f"{cells.where} mixes types: {labels[0]!r} in {cells.place(0)} and "
+            f"{labels[row]!r} in {cells.place(row)}. Give all labels one type."
         )
 
 
@@ -132,6 +176,6 @@ def _require_discrete(cells: Cells, classes: Array) -> None:
     if odd.any():
         row = int(np.argmax(cells.values == classes[odd][0]))
         raise ValueError(
-            f"{cells.where} is continuous: it is {cells.values[row]} in row {row}. "
+            f"{cells.where} is continuous: it is {cells.values[row]} in {cells.place(row)}. "
             "Use a regressor, or turn the labels into text or whole numbers."
         )

@@ -1,16 +1,24 @@
 """A training set: validated, coded, and without its rows of weight 0."""
 
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Record, read_only
 from refboost.inputs.arguments import weight_vector
-from refboost.inputs.columns import Columns
-from refboost.inputs.features import encode, learn_columns, table_of
-from refboost.inputs.labels import classes_and_codes, codes_of, label_cells, targets_of
+from refboost.inputs.columns import LABELS, Columns
+from refboost.inputs.features import encode, learn_features, table_of
+from refboost.inputs.labels import (
+    classes_and_codes,
+    codes_of,
+    label_cells,
+    target_column,
+    targets_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +58,13 @@ def dataset(X: Any, y: Any, sample_weight: Any, *, classify: bool) -> Dataset:
         weights = weight_vector("sample_weight", sample_weight, table.n_rows).copy()
         present = None if weights.all() else weights > 0
     if classify:
-        classes, coded = classes_and_codes(cells, present)
+        target, (classes, coded) = cells.spelling or LABELS, classes_and_codes(cells, present)
     else:
-        classes, coded = None, _rows(targets_of(cells), present)
-    columns = learn_columns(table, present)
-    features = _rows(encode(table, columns, training=True), present)
-    training = Training(table.n_rows, _checksum(features, coded), weights)
+        target = target_column(cells)
+        classes, coded = None, _rows(targets_of(cells, target), present)
+    columns, features = learn_features(table, present, target)
+    features = _rows(features, present)
+    training = Training(table.n_rows, _checksum([features], coded), weights)
     return Dataset(features, read_only(coded), classes, columns, training)
 
 
@@ -71,10 +80,11 @@ def same_dataset(
         )
     cells, present = label_cells(y, table.n_rows), training.present
     coded = _rows(
-        targets_of(cells) if classes is None else codes_of(cells.values, classes), present
+        targets_of(cells, columns.target) if classes is None else codes_of(cells.values, classes),
+        present,
     )
     features = _rows(encode(table, columns), present)
-    if _checksum(features, coded) != training.checksum:
+    if _checksum(_as_summed(features, columns), coded) != training.checksum:
         raise ValueError(f"X and y are not the model's training data. {remedy}")
     return Dataset(features, read_only(coded), classes, columns, training)
 
@@ -85,11 +95,24 @@ def _rows(values: Array, present: Bools | None) -> Array:
     return read_only(values.T.compress(present, axis=-1).T)
 
 
-def _checksum(X: Floats, y: Array) -> int:
+def _as_summed(X: Floats, columns: Columns) -> Iterator[Floats]:
+    """The features that the checksum ran over. Model format 1 had an indicator for each level."""
+    start = 0
+    for j, column in enumerate(columns.kinds):
+        if column.verbatim and column.has_levels:
+            yield X[:, start:j]
+            for level in range(len(column.levels)):
+                yield np.where(np.isnan(X[:, [j]]), np.nan, X[:, [j]] == level)
+            start = j + 1
+    yield X[:, start:]
+
+
+def _checksum(parts: Iterable[Floats], y: Array) -> int:
     """The CRC-32 of each column's bytes, then y's, with one spelling of zero and of NaN."""
-    checksum = 0
-    for column in (*X.T, y):
-        canonical = (column + 0.0).astype("<f8", copy=False)
-        canonical[np.isnan(canonical)] = np.nan
-        checksum = zlib.crc32(canonical.data, checksum)
+    checksum, step = 0, max(1, 2**16 // len(y))  # as many columns as fit the cache
+    for part in chain(parts, [y[:, None]]):
+        for start in range(0, part.shape[1], step):
+            canonical = np.ascontiguousarray(part.T[start : start + step] + 0.0, "<f8")
+            canonical[np.isnan(canonical)] = np.nan
+            checksum = zlib.crc32(canonical.data, checksum)
     return checksum

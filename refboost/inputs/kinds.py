@@ -1,0 +1,190 @@
+"""The one place that decides a column's kind, and that reads later cells as that kind."""
+
+import warnings
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Bools, Floats
+from refboost.inputs import levels, times
+from refboost.inputs.cells import Cells, Distinct, distinct_of, tidy
+from refboost.inputs.columns import NUMBER, TRUTH, Column, Kind
+from refboost.inputs.limits import MAX_CATEGORIES, require_within
+from refboost.inputs.numerals import numeral_of, unit_key
+from refboost.inputs.quantities import (
+    DECLARE,
+    TRUTHS,
+    array_quantities,
+    plain_numbers,
+    quantities,
+    typed_kind,
+)
+
+_OF_DTYPE = {"b": TRUTH, "M": Column("time"), "m": Column("duration")} | dict.fromkeys(
+    "iuf", NUMBER
+)
+
+
+def learn(cells: Cells, present: Bools | None = None) -> tuple[Column, Floats]:
+    """A training column's kind and its feature. Only rows that are present give levels.
+
+    Spec: INPUT-KINDS
+    """
+    column = None if cells.is_categorical else _OF_DTYPE.get(cells.values.dtype.kind)
+    if column and (numbers := array_quantities(cells, keep_distinct=True)) is not None:
+        return (NUMBER if cells.null.all() else column), numbers
+    if cells.order:
+        names = dict.fromkeys(tidy(levels.level_name(level)) for level in cells.order)
+        column = Column("ordered", tuple(names))
+        return column, read(cells, column)
+    found = distinct_of(cells, cells.hints.markers)
+    if not cells.is_categorical and (numbers := plain_numbers(found.values)) is not None:
+        return NUMBER, found.spread(numbers)
+    if cells.is_categorical or (kind := kind_of(found)) == "category":
+        return _categories(found, present)
+    column, numbers = quantities(found, Column(kind), training=True, keep_distinct=True)
+    return (NUMBER if column == NUMBER else column), found.spread(numbers)
+
+
+def read(cells: Cells, column: Column) -> Floats:
+    """A later column's feature. Nothing about its kind is guessed again.
+
+    Spec: INPUT-LATER
+    """
+    if column.has_levels:
+        return _level_numbers(cells, column)
+    own = _OF_DTYPE.get(cells.values.dtype.kind)
+    takes_numbers = column.kind == "number" and column.unit != "%"
+    if own and (column.verbatim or (takes_numbers if own is NUMBER else own.kind == column.kind)):
+        if (numbers := array_quantities(cells, keep_distinct=False)) is not None:
+            return numbers
+    found = distinct_of(cells, cells.hints.markers)
+    if not takes_numbers or (numbers := plain_numbers(found.values)) is None:
+        numbers = quantities(found, column, training=False, keep_distinct=False)[1]
+    return found.spread(numbers)
+
+
+def kind_of(found: Distinct) -> Kind:
+    """The kind that the cells share. A mixture is more often a mistake than a category."""
+    votes = [_vote(cell) for cell in found.values]
+    if None in votes:
+        k = votes.index(None)
+        problem = f"holds the {type(found.values[k]).__name__} value"
+        raise found.error(k, problem, "Pass real numbers, times or text.")
+    shown = set(votes)
+    if shown <= {"truth"}:
+        return "truth" if shown else "number"
+    if shown <= {"measure", "duration"} and all(map(_is_duration, found.values)):
+        return "duration"
+    if shown <= {"measure", "number"} and "measure" in shown:
+        return "number" if "number" in shown or _are_measures(found) else "category"
+    rows = Counter[str | None]()
+    for vote, count in zip(votes, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
+        rows[vote] += count
+    kinds: tuple[Kind, ...] = ("number", "time", "duration")
+    for kind in kinds:
+        if 2 * rows[kind] >= rows.total() or (kind in shown and shown <= {kind, "truth"}):
+            return kind  # reading it will name any odd cell
+    if shown <= {"month", "time"}:
+        return "time"
+    for k, cell in enumerate(found.values):
+        if votes[k] == "number" or not (isinstance(cell, str) or votes[k] == "truth"):
+            what = "number" if votes[k] == "number" else "value"
+            remedy = f"Correct it, drop the column (--drop), {DECLARE}."
+            raise found.error(k, f"is mostly text but has the {what}", remedy)
+    return "category"
+
+
+def _vote(cell: Any) -> str | None:
+    """A kind; or "measure" or "month", which are kinds only if the whole column agrees."""
+    if not isinstance(cell, str):
+        return typed_kind(cell)
+    if cell.lower() in TRUTHS:
+        return "truth"
+    if written := times.written_time(cell):
+        return "month" if len(cell) == 7 and written["date"][4] == "-" else "time"
+    if times.duration_of(cell) is not None:
+        return "duration" if ":" in cell or "P" in cell else "measure"
+    if (numeral := numeral_of(cell)) and numeral.digits:
+        return "number" if numeral.is_amount else "measure"
+    return "number" if numeral else "category"
+
+
+def _is_duration(cell: Any) -> bool:
+    return not isinstance(cell, str) or times.duration_of(cell) is not None
+
+
+def _are_measures(found: Distinct) -> bool:
+    """Whether they share a unit, or are too many to be names, so that two units are an error."""
+    units = {unit_key(numeral.unit) for cell in found.values if (numeral := numeral_of(cell))}
+    return len(units) == 1 or len(found.values) > 5 * len(units)
+
+
+def _categories(found: Distinct, present: Bools | None) -> tuple[Column, Floats]:
+    """Spec: INPUT-CATEGORIES"""
+    names = list(map(levels.level_name, found.values))
+    seen = names
+    if present is not None:
+        seen = [names[k] for k in np.unique(found.codes[present]).tolist() if k >= 0]
+    remedy = "Drop the column if it is an id (--drop), or merge its rare values."
+    require_within(len(seen), MAX_CATEGORIES, f"Levels of {found.cells.where}", remedy)
+    require_one_case(found, seen)
+    column = Column("category", tuple(sorted(set(seen))) or ("",))
+    return column, found.spread(levels.matched(names, column.levels, ()))
+
+
+def require_one_case(found: Distinct, names: list[str]) -> None:
+    """In a file that people type, Dog beside dog may be a slip or a distinction."""
+    hints = found.cells.hints
+    if hints.separator is None or hints.case_sensitive:
+        return
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(levels.folded(name), name)) != name:
+            raise found.error(
+                list(map(levels.level_name, found.values)).index(name),
+                f"has both {other!r} and",
+                "Spell them alike, or if they do differ, pass --case-sensitive.",
+            )
+
+
+def _level_numbers(cells: Cells, column: Column) -> Floats:
+    hints, is_text_file = cells.hints, bool(cells.hints.separator)
+    markers = [marker for marker in hints.markers if marker not in column.levels]
+    if column.verbatim:
+        as_python = cells._replace(values=cells.values.astype(object))
+        found = distinct_of(as_python, markers if is_text_file else (), tidied=False)
+        names = [levels.verbatim_name(cell) for cell in found.values]
+        names = [name.strip() for name in names] if is_text_file else names
+        ways = [levels.folded] if is_text_file and not hints.case_sensitive else []
+        return found.spread(levels.matched(names, column.levels, ways))
+    found = distinct_of(cells, markers)
+    names = list(map(levels.level_name, found.values))
+    places = levels.matched(
+        names, column.levels, levels.likenesses(case_sensitive=hints.case_sensitive)
+    )
+    if (places < 0).any():
+        _question_unseen(found, places < 0, column)
+    # An unseen level has no rank.
+    return found.spread(
+        np.where(places < 0, np.nan, places) if column.kind == "ordered" else places
+    )
+
+
+def _question_unseen(found: Distinct, is_unseen: Bools, column: Column) -> None:
+    unseen = np.flatnonzero(is_unseen).tolist()
+    example = f"such as {column.levels[0]!r}"
+    number = next((k for k in unseen if _vote(found.values[k]) == "number"), None)
+    if number is not None and column.levels != ("",):
+        if not any(_vote(level) == "number" for level in column.levels):
+            problem = f"held words in training, {example}, but has the number"
+            raise found.error(number, problem, "Pass the levels themselves, not codes for them.")
+    count = int(found.spread(is_unseen, 0).sum())
+    if 2 * count > len(found.codes):
+        warnings.warn(
+            f"{found.cells.where} has levels that training did not see in {count:,} of "
+            f"{len(found.codes):,} rows, such as {found.quote(unseen[0])}. Check that it is "
+            f"spelled as in training, where it held levels {example}.",
+            stacklevel=2,
+        )
