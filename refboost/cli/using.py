@@ -9,7 +9,7 @@ import click
 
 import refboost as rb
 from refboost.cli.options import FILE, reading, table_options
-from refboost.inputs.cells import PLAIN_NUMBER
+from refboost.inputs.numerals import PLAIN_NUMBER
 
 EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington}
 

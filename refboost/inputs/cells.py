@@ -136,7 +136,7 @@ def _is_hashable(cell: Any) -> bool:
 
 
 def _places(values: list[Any], distinct: list[Any]) -> Ints:
-    index = dict(zip(distinct, range(len(distinct)), strict=True)) | {None: -1}
+    index = {None: -1} | dict(zip(distinct, range(len(distinct)), strict=True))
     return np.fromiter(map(index.__getitem__, values), np.int64, len(values))
 
 
@@ -144,10 +144,10 @@ def _without_missing(
     values: list[Any], markers: set[str], tidied: bool
 ) -> tuple[list[Any], Ints | None]:
     """The values that stay distinct and present, and each old value's place among them."""
-    if set(map(type, values)) == {str} and "".join(values).isascii():
-        # Most columns are plain text with nothing to change, and need no step for each value.
-        if list(map(str.strip, values)) == values and markers.isdisjoint(values):
-            return values, None
+    # Most columns are plain text with nothing to change, and need no step for each value.
+    is_ascii = set(map(type, values)) == {str} and "".join(values).isascii()
+    if is_ascii and list(map(str.strip, values)) == values and markers.isdisjoint(values):
+        return values, None
     cleaned = [_cleaned(value, markers, tidied) for value in values]
     kept = [value for value in dict.fromkeys(cleaned) if value is not None]
     return kept, _places(cleaned, kept)

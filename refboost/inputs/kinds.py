@@ -56,9 +56,11 @@ def read(cells: Cells, column: Column) -> Floats:
         return _level_numbers(cells, column)
     own = _OF_DTYPE.get(cells.values.dtype.kind)
     takes_numbers = column.kind == "number" and column.unit != "%"
-    if own and (column.verbatim or (takes_numbers if own is NUMBER else own.kind == column.kind)):
-        if (numbers := array_quantities(cells, keep_distinct=False)) is not None:
-            return numbers
+    fits = own and (
+        column.verbatim or (takes_numbers if own is NUMBER else own.kind == column.kind)
+    )
+    if fits and (numbers := array_quantities(cells, keep_distinct=False)) is not None:
+        return numbers
     found = distinct_of(cells, cells.hints.markers)
     if not takes_numbers or (numbers := plain_numbers(found.values)) is None:
         numbers = quantities(found, column, training=False, keep_distinct=False)[1]
@@ -176,10 +178,9 @@ def _question_unseen(found: Distinct, is_unseen: Bools, column: Column) -> None:
     unseen = np.flatnonzero(is_unseen).tolist()
     example = f"such as {column.levels[0]!r}"
     number = next((k for k in unseen if _vote(found.values[k]) == "number"), None)
-    if number is not None and column.levels != ("",):
-        if not any(_vote(level) == "number" for level in column.levels):
-            problem = f"held words in training, {example}, but has the number"
-            raise found.error(number, problem, "Pass the levels themselves, not codes for them.")
+    if number is not None and all(level and _vote(level) != "number" for level in column.levels):
+        problem = f"held words in training, {example}, but has the number"
+        raise found.error(number, problem, "Pass the levels themselves, not codes for them.")
     count = int(found.spread(is_unseen, 0).sum())
     if 2 * count > len(found.codes):
         warnings.warn(

@@ -11,8 +11,8 @@ from refboost.inputs.cells import Cells, cells_of, distinct_of, tidy
 from refboost.inputs.columns import NUMBER, Column
 from refboost.inputs.kinds import kind_of, read
 from refboost.inputs.levels import level_name, likenesses, matched
-from refboost.inputs.quantities import plain_numbers, quantities
 from refboost.inputs.limits import MAX_CLASSES, require_within
+from refboost.inputs.quantities import plain_numbers, quantities
 
 
 def label_cells(y: Any, n_rows: int) -> Cells:
