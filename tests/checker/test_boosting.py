@@ -12,7 +12,7 @@ from refboost import datasets
 from refboost.check import assert_conforms, check_implementation, check_trace, trace_of
 from refboost.check.drive.cases import ordinary_cases
 
-X80, Y80, _ = ordinary_cases()[3]
+X80, Y80, *_ = ordinary_cases()[3]
 DETAILS = pytest.mark.parametrize("omit", [(), ("error", "weights")], ids=["full", "alphas only"])
 
 
@@ -30,7 +30,7 @@ def names(report):
 @DETAILS
 @pytest.mark.parametrize("name", zoo.CONVENTIONS)
 def test_no_convention_is_accused_in_one_trace(name, omit):
-    for X, y, _ in ordinary_cases()[2:5]:
+    for X, y, *_ in ordinary_cases()[2:5]:
         assert_conforms(trace(zoo.CONVENTIONS[name][0] | {"omit": omit}, X, y))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import accumulate, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,23 +11,32 @@ from refboost.extras import needs_extra
 from refboost.numerics.generator import uniforms
 
 
+Rows = tuple[tuple[float, ...], ...]
+
+
 class Case(NamedTuple):
-    X: tuple[tuple[float, ...], ...]
-    y: tuple[int, ...]
+    X: Rows
+    y: tuple[float, ...]
     n_estimators: int
+    X_new: Rows | None = None  # the rows to predict, if not those of X
+    seed: int | None = None
 
     @property
     def size(self) -> tuple[int, ...]:
         return len(self.y), len(self.X[0]), self.n_estimators
 
-    def as_dict(self) -> dict[str, object]:
-        X = [list(row) for row in self.X]
-        return {"X": X, "y": list(self.y), "n_estimators": self.n_estimators}
+    def as_dict(self) -> dict[str, Any]:
+        return {k: np.asarray(v).tolist() for k, v in self._asdict().items() if v is not None}
 
 
-def case(X: object, y: object, n_estimators: int) -> Case:
-    rows = np.asarray(X, dtype=np.float64).tolist()
-    return Case(tuple(map(tuple, rows)), tuple(np.asarray(y).tolist()), n_estimators)
+def case(
+    X: object, y: object, n_estimators: int, X_new: object = None, seed: int | None = None
+) -> Case:
+    def rows(table: object) -> Rows:
+        return tuple(map(tuple, np.asarray(table, dtype=np.float64).tolist()))
+
+    new = None if X_new is None else rows(X_new)
+    return Case(rows(X), tuple(np.asarray(y).tolist()), n_estimators, new, seed)
 
 
 def ordinary_cases() -> list[Case]:
