@@ -7,7 +7,9 @@ import ast
 import json
 import re
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import refboost
 from refboost.check import trace_schema
@@ -29,24 +31,47 @@ def clauses():
     return [name for path in CHAPTERS for name in re.findall(f"^### ({ID})$", read(path), re.M)]
 
 
-def implementations():
-    found = defaultdict(list)
-    for path in sorted((ROOT / "refboost").rglob("*.py"), key=lambda p: (len(p.parts), p)):
+class Definition(NamedTuple):
+    path: str  # from the root
+    node: ast.FunctionDef | ast.ClassDef
+
+
+def definitions(paths):
+    for path in paths:
         for node in ast.walk(ast.parse(read(path))):
-            docstring = isinstance(node, ast.FunctionDef) and ast.get_docstring(node)
-            for line in re.findall("^Spec: (.*)", docstring or "", re.M):
-                for name in line.split(", "):
-                    found[name].append(f"[`{node.name}`](../{path.relative_to(ROOT).as_posix()})")
-    return found
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                yield Definition(path.relative_to(ROOT).as_posix(), node)
 
 
+@cache
+def implementations():
+    """For each clause, the definitions that name it on a `Spec:` line."""
+    found = defaultdict(list)
+    paths = sorted((ROOT / "refboost").rglob("*.py"), key=lambda path: (len(path.parts), path))
+    for each in definitions(paths):
+        for line in re.findall("^Spec: (.*)", ast.get_docstring(each.node) or "", re.M):
+            for name in line.split(", "):
+                found[name].append(each)
+    return dict(found)
+
+
+@cache
 def markers():
-    found = defaultdict(dict)
-    for path in sorted((ROOT / "tests").rglob("test_*.py")):
-        for listed in re.findall(r"^@pytest.mark.spec\((.*?)\)", read(path), re.M | re.S):
-            for name in re.findall('"(.*?)"', listed):
-                found[name][f"[{path.stem}](../{path.relative_to(ROOT).as_posix()})"] = None
-    return found
+    """For each clause, the tests that name it in a marker."""
+    found = defaultdict(list)
+    for each in definitions(sorted((ROOT / "tests").rglob("test_*.py"))):
+        for name in marked(each.node):
+            found[name].append(each)
+    return dict(found)
+
+
+def marked(test):
+    return [name.value for call in decorators(test, "pytest.mark.spec") for name in call.args]
+
+
+def decorators(node, name):
+    calls = (each for each in node.decorator_list if isinstance(each, ast.Call))
+    return [call for call in calls if ast.unparse(call.func) == name]
 
 
 def generated():
@@ -54,7 +79,11 @@ def generated():
     code, tests = implementations(), markers()
 
     def linked(match):
-        functions, files = ", ".join(code[match[2]]), ", ".join(tests[match[2]])
+        functions = ", ".join(
+            f"[`{node.name}`](../{path})" for path, node in code.get(match[2], ())
+        )
+        paths = dict.fromkeys(path for path, _ in tests.get(match[2], ()))
+        files = ", ".join(f"[{Path(path).stem}](../{path})" for path in paths)
         return f"{match[1]} \\\nCode: {functions} \\\nTests: {files}"
 
     schemas = {"model": refboost.model_schema(), "trace": trace_schema()}

@@ -90,7 +90,7 @@ def main_view(scene: Scene) -> View:
 
 
 def member_columns(member: Model, main: View) -> tuple[int, ...]:
-    """A member that asks about one or two columns is drawn on those, where its regions are exact."""
+    """A member that asks about one or two columns is drawn on those, where its map is exact."""
     used = columns_used(member)
     if not used or len(used) > 2 or not main.columns or set(used) <= set(main.columns):
         return main.columns

@@ -1,0 +1,99 @@
+"""A problem's questions and its worked solution, in Markdown."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from refboost import exact
+from refboost.exercise.problem import N_ROUNDS, Problem
+from refboost.explaining.document import Document, Table, table
+
+NAMES = ("a", "b")
+
+
+def table_as_csv(problem: Problem) -> str:
+    return "".join(",".join(map(str, row)) + "\n" for row in [(*NAMES, "y"), *_rows(problem)])
+
+
+def questions(problem: Problem) -> str:
+    a, b = problem.new_row
+    return f"""# AdaBoost by hand and in code (seed {problem.seed})
+
+All that you need is in chapter 1 of refboost's spec, and in BAG-SAMPLE of chapter 4.
+
+{_markdown(table([*NAMES, "y"], _rows(problem)))}
+
+## By hand
+
+A stump compares one column with a threshold halfway between two neighbouring values, and answers
++1 on one side and −1 on the other. In each round, one stump has less weighted error than any other.
+
+1. Run {N_ROUNDS} rounds. For each, give the best stump, its error ε as a fraction, its say α, the
+   normaliser Z, and the new weights as fractions.
+2. Give each row's score f(x). Compare the training error with its bound.
+3. Classify the new row a = {a}, b = {b}.
+
+## In code
+
+4. Fill in `starter.py`. `refboost check starter.py` grades each part as you go.
+5. Run `python starter.py`, which boosts on `table.csv`, and compare it with your answers above.
+"""
+
+
+def solution(problem: Problem) -> str:
+    run, (a, b) = problem.run, problem.new_row
+    rounds = (text for m, each in enumerate(run, 1) for text in _round(problem, m, each))
+    header = [*NAMES, "y", *(f"G{m}" for m in range(1, len(run) + 1)), "f(x)"]
+    scored = ([*row, *_votes(run, row[:2])] for row in _rows(problem))
+    *outputs, score = _votes(run, problem.new_row)
+    bound = math.prod(map(_normalizer, run))
+    parts = [
+        f"# Solution (seed {problem.seed})",
+        *rounds,
+        "## The vote",
+        "f(x) = " + " + ".join(f"{each.alpha:.4f} G{m}(x)" for m, each in enumerate(run, 1)),
+        _markdown(table(header, scored)),
+        "Every score has the sign of its label, so the training error is 0. "
+        f"Its bound is the product of the normalisers, {bound:.4f}.",
+        "## The new row",
+        f"At a = {a}, b = {b} the stumps answer {', '.join(outputs)}. "
+        f"So the score is {score}, and the prediction is {score[0]}1.",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _round(problem: Problem, m: int, each: exact.Round) -> Iterator[str]:
+    split, left, right = each.stump
+    assert split is not None
+    missed = [guess != label for guess, label in zip(each.predictions, problem.y, strict=True)]
+    terms = " + ".join(str(w) for w, miss in zip(each.weights, missed, strict=True) if miss)
+    yield f"## Round {m}"
+    yield f"G{m} is {left:+} if {NAMES[split.feature]} ≤ {float(split.threshold)}, else {right:+}."
+    yield (
+        f"- ε = {terms}{f' = {each.error}' * (sum(missed) > 1)}, the weight that it misses.\n"
+        f"- α = ½ ln((1 − ε)/ε) = ½ ln({exact.odds(each.error)}) = {each.alpha:.4f}.\n"
+        f"- Z = 2√(ε(1 − ε)) = {_normalizer(each):.4f}.\n"
+        f"- A missed row's weight is multiplied by exp(α)/Z = 1/(2ε) = {1 / (2 * each.error)}, "
+        f"and any other by exp(−α)/Z = 1/(2(1 − ε)) = {1 / (2 - 2 * each.error)}."
+    )
+    cells = zip(_rows(problem), each.weights, missed, each.next_weights, strict=True)
+    rows = ([*row, before, "missed" * miss, after] for row, before, miss, after in cells)
+    yield _markdown(table([*NAMES, "y", "Weight", f"G{m}", "New weight"], rows))
+
+
+def _rows(problem: Problem) -> list[tuple[int, int, int]]:
+    return [(*row, label) for row, label in zip(problem.X, problem.y, strict=True)]
+
+
+def _votes(run: Sequence[exact.Round], row: Sequence[int]) -> list[str]:
+    """Each stump's answer, and then the score."""
+    outputs = [each.stump.predict([row])[0] for each in run]
+    score = sum(each.alpha * output for each, output in zip(run, outputs, strict=True))
+    return [*(f"{output:+}" for output in outputs), f"{score:+.4f}"]
+
+
+def _normalizer(each: exact.Round) -> float:
+    return 2 * math.sqrt(each.error * (1 - each.error))
+
+
+def _markdown(block: Table) -> str:
+    return Document((block,)).markdown()
