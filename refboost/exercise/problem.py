@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refboost import exact
 
-N_ROWS, N_ROUNDS = 8, 3
+N_ROWS, N_ROUNDS = 10, 3
 
 
 class Problem(NamedTuple):
@@ -32,9 +32,9 @@ def _if_suitable(seed: int, attempt: int) -> Iterator[Problem]:
     run = exact.adaboost(X, y, N_ROUNDS)
     if len(run) < N_ROUNDS or any(r.ties or not r.error or r.stump.split is None for r in run):
         return
-    if exact.winners(run, y) != [[label] for label in y]:
+    odds = sorted(exact.odds(each.error) for each in run)
+    if odds[0] * odds[1] <= odds[2]:  # one stump would outvote the others, or tie with them
         return
-    # The vote is right on every row, so no stump outweighs the other two, and no score is 0.
     for row in ((a, b) for a in _shuffled(values, exact.word(stream, 2)) for b in values):
         if row not in X and len({each.stump.predict([row])[0] for each in run}) > 1:
             yield Problem(seed, X, y, run, row)

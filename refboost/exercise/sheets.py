@@ -46,13 +46,16 @@ def solution(problem: Problem) -> str:
     scored = ([*row, *_votes(run, row[:2])] for row in _rows(problem))
     *outputs, score = _votes(run, problem.new_row)
     bound = math.prod(map(_normalizer, run))
+    winners = exact.winners(run, problem.y)
+    n_missed = sum(best != [label] for best, label in zip(winners, problem.y, strict=True))
     parts = [
         f"# Solution (seed {problem.seed})",
         *rounds,
         "## The vote",
         "f(x) = " + " + ".join(f"{each.alpha:.4f} G{m}(x)" for m, each in enumerate(run, 1)),
         _markdown(table(header, scored)),
-        "Every score has the sign of its label, so the training error is 0. "
+        f"The sign of the score is wrong in {n_missed} of the {len(problem.y)} rows, "
+        f"so the training error is {n_missed / len(problem.y):g}. "
         f"Its bound is the product of the normalisers, {bound:.4f}.",
         "## The new row",
         f"At a = {a}, b = {b} the stumps answer {', '.join(outputs)}. "
