@@ -21,17 +21,22 @@ _NAMED_COUNTS: dict[str, Callable[[int], int]] = {
 }
 
 
-class TreeKeywords(TypedDict, total=False):
-    """The options that trees and forests take by keyword alone."""
+class FurtherKeywords(TypedDict, total=False):
+    """The options that are taken by keyword alone, everywhere."""
 
-    min_samples_split: int
-    min_samples_leaf: int
-    min_weight_fraction_leaf: float
     max_leaf_nodes: int | None
     min_impurity_decrease: float
     ccp_alpha: float
     categories: str
     splitter: str
+
+
+class TreeKeywords(FurtherKeywords, total=False):
+    """The options that single trees and forests take by keyword alone."""
+
+    min_samples_split: int
+    min_samples_leaf: int
+    min_weight_fraction_leaf: float
 
 
 @dataclass(frozen=True)

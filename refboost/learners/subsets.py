@@ -2,6 +2,10 @@
 
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from refboost._base import Floats, Ints
+
 # For each feature, its number of levels, or 0 if it has an order. () means that all have one.
 Levels: TypeAlias = tuple[int, ...]
 
@@ -11,3 +15,18 @@ class Subset(NamedTuple):
 
     levels: tuple[int, ...]  # in rising order
     go_left: bool
+
+
+def level_counts(levels: Levels, columns: Floats) -> Ints:
+    """Each feature's number of levels, once the training columns are seen to hold no others."""
+    counts = np.array(levels or np.zeros(len(columns)), np.int64)
+    if counts.shape != (len(columns),):
+        raise ValueError(f"X has {len(columns)} columns, but there are levels for {len(counts)}.")
+    for f in np.flatnonzero(counts):
+        column = columns[f]
+        if ((column < 0) | (column >= counts[f]) | (column > np.floor(column))).any():
+            raise ValueError(
+                f"X has a value in column {f} that is none of its {counts[f]} levels. "
+                "Pass level numbers from 0, or NaN."
+            )
+    return counts

@@ -1,6 +1,9 @@
 """How every kernel is compiled, and the one machine instruction that numba has no name for."""
 
+import zlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -28,14 +31,24 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk where there is room."""
+    # numba sees edits to the function's own file alone. Under a new name, it compiles afresh.
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder is writable, so compile in each process
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+@cache
+def _digest(folder: Path) -> str:
+    """A checksum of what the kernels of a folder may use: its subroutines, and this file."""
+    paths = sorted(folder.glob("*.py")) + sorted(Path(__file__).parent.glob("jit.py"))
+    sources = [path.read_bytes() for path in paths]
+    return f"{zlib.crc32(b''.join(text for text in sources if b'@subroutine' in text)):08x}"
+
+
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call. It is cached as a part of them."""
+    """Compile a `@subroutine`, which only the kernels of its folder call, and as a part of them."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 

@@ -2,24 +2,30 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 
 from refboost._base import Array, Floats
-from refboost.inputs.arguments import (
-    one_of,
-    relative_weights,
-    valid_seed,
-)
+from refboost.inputs.arguments import one_of, relative_weights, valid_seed
 from refboost.inputs.limits import MAX_ROWS
-from refboost.learners.options import MaxFeatures, TreeOptions, features_to_draw
+from refboost.learners.options import FurtherKeywords, MaxFeatures, TreeOptions, features_to_draw
 from refboost.learners.protocol import Fit, training_set
-from refboost.learners.sorting import midpoint, sort_column
-from refboost.learners.subsets import Levels
-from refboost.learners.tree.kernel import Nodes, Problem, Scratch, grow
+from refboost.learners.sorting import batches, sort_columns
+from refboost.learners.subsets import Levels, level_counts
+from refboost.learners.tree.assembly import assemble
+from refboost.learners.tree.kernel import grow_best_first, grow_depth_first
 from refboost.learners.tree.nodes import Tree
+from refboost.learners.tree.pruning import pruned
+from refboost.learners.tree.workspace import (
+    NODE,
+    LevelScratch,
+    Problem,
+    Scratch,
+    level_scratch,
+    scratch,
+)
 from refboost.numerics.jit import CRITERIA, SQUARED_ERROR
 from refboost.numerics.ties import tie_band
 
@@ -33,48 +39,33 @@ class TreeLearner:
         return self.prepare(X, y)
 
     def prepare(self, X: Floats, y: Array) -> Callable[[Floats, int], Tree]:
-        columns, y = training_set(X, y)
-        labels, targets = (
-            (None, y) if self.options.criterion == "squared_error" else class_labels(y)
-        )
+        options, (columns, y) = self.options, training_set(X, y)
+        labels, targets = (None, y) if options.criterion == "squared_error" else class_labels(y)
         if not np.isfinite(targets).all():
             raise ValueError("y holds nan or inf. Pass finite targets.")
-        ranks, missing_rank = _rank(columns)
-        unweighted = Problem(
-            ranks,
-            missing_rank,
-            targets.astype(np.float64),
-            np.empty(0),
-            CRITERIA.get(self.options.criterion, SQUARED_ERROR),
-            int(min(self.options.max_depth or MAX_ROWS, MAX_ROWS)),
-            int(min(self.options.min_samples_split, MAX_ROWS + 1)),
-            int(min(self.options.min_samples_leaf, MAX_ROWS)),
-            0.0,
-            features_to_draw(self.options.max_features, len(columns)),
-        )
+        targets, n_classes = targets.astype(np.float64), 0 if labels is None else len(labels)
+        n_drawn = features_to_draw(options.max_features, len(columns))
+        n_levels, ranked = level_counts(self.levels, columns), _rank(columns)
+        is_guarded, is_random = options.categories == "auto", options.splitter == "random"
 
         def fit(weights: Floats, seed: int) -> Tree:
             weights = relative_weights("weights", weights, len(y))
             weights = weights / _power_of_two_above(weights.max())
-            least = (self.options.min_weight_fraction_leaf - tie_band(len(y))) * weights.sum()
-            problem = unweighted._replace(weights=weights, min_weight_leaf=float(least))
-            nodes = _grow(problem, 0 if labels is None else len(labels), valid_seed(seed))
-            tree = _tree_of(nodes, columns, labels)
-            rows = np.flatnonzero(weights)
-            leaves = tree.leaves(columns.T)[rows]
-            counts = tree.subtree_sums(np.bincount(leaves, minlength=len(tree.left)))
-            tree = replace(tree, n_rows=counts.astype(np.int32))
-            if labels is None:
-                return tree
-            pairs, pair = np.unique(leaves * len(labels) + targets[rows], return_inverse=True)
-            leaf, label = np.divmod(pairs, len(labels))
-            share = np.bincount(pair, weights[rows]) / np.bincount(leaves, weights[rows])[leaf]
-            kept = (np.bincount(leaf)[leaf] > 1) & (share > 0)
-            return replace(
-                tree,
-                share_leaf=leaf[kept].astype(np.int32),
-                share_label=labels[label[kept]].astype(np.int32),
-                share=share[kept],
+            problem = _problem(options, ranked, targets, weights, n_drawn, valid_seed(seed))
+            s = scratch(np.flatnonzero(weights > 0).astype(np.uint32), len(columns), n_classes)
+            levels = None
+            if n_levels.any():
+                levels = level_scratch(
+                    n_levels, len(s.rows), n_classes, is_guarded=is_guarded, is_random=is_random
+                )
+            nodes = _grow(
+                problem, options.max_leaf_nodes, s, levels, columns if is_random else None
+            )
+            scale = _scale(options) * float(s.search["root_scale"][0])
+            if options.ccp_alpha > 0:
+                nodes = pruned(nodes, options.ccp_alpha * scale * scale * float(weights.sum()))
+            return assemble(
+                problem, nodes, s.rows, columns, labels, n_levels, scale, is_random=is_random
             )
 
         return fit
@@ -87,13 +78,19 @@ def trees(
     min_samples_leaf: int = 1,
     max_features: MaxFeatures = None,
     min_weight_fraction_leaf: float = 0.0,
-    **options: Any,
+    **options: Unpack[FurtherKeywords],
 ) -> TreeLearner:
     """The weak learner that grows a classification tree under "gini", "entropy" or "error".
 
-    `max_features` draws that many features at each node: a count, a share, "sqrt", "log2" or
-    "third". The `min_samples_*` limits count distinct rows, whatever their weights, and
-    `min_weight_fraction_leaf` is a share of the whole weight.
+    - `max_features` draws that many features at each node: a count, a share, "sqrt", "log2" or
+      "third".
+    - The `min_samples_*` limits count distinct rows, whatever their weights.
+      `min_weight_fraction_leaf` is a share of the whole weight.
+    - `max_leaf_nodes` grows the tree best first, up to that many leaves.
+    - `min_impurity_decrease` is the least that a split must take off the tree's mean impurity.
+    - `ccp_alpha` prunes the grown tree, at that price in mean impurity for each leaf.
+    - `categories="subsets"` lifts the guard that keeps a column of many levels from fitting noise.
+    - `splitter="random"` tries one random split of each feature, as extra trees do.
     """
     first = max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
     return TreeLearner(TreeOptions(one_of("criterion", criterion, CRITERIA), *first, **options))
@@ -105,9 +102,12 @@ def regression_trees(
     min_samples_leaf: int = 1,
     max_features: MaxFeatures = None,
     min_weight_fraction_leaf: float = 0.0,
-    **options: Any,
+    **options: Unpack[FurtherKeywords],
 ) -> TreeLearner:
-    """The weak learner that grows a regression tree under squared error. See `trees`."""
+    """The weak learner that grows a regression tree under squared error.
+
+    The options are those of `trees`. A node's impurity is the variance of its targets.
+    """
     first = max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
     return TreeLearner(TreeOptions("squared_error", *first, **options))
 
@@ -129,63 +129,66 @@ def _power_of_two_above(value: float) -> float:
 
 
 def _rank(columns: Floats) -> tuple[Array, Array]:
+    """Each cell's rank among its column's distinct values, and the rank of each column's gaps."""
     ranks = np.empty(columns.shape, np.uint32)
     missing_rank = np.empty(len(columns), np.int64)
-    for f, column in enumerate(columns):
-        rows, values = sort_column(column)
-        steps_up = np.zeros(len(rows) + 1, np.uint32)
-        steps_up[1 : len(values)] = values[1:] > values[:-1]
-        steps_up[len(values)] = 1
-        in_order = np.cumsum(steps_up, dtype=np.uint32)
-        ranks[f, rows], missing_rank[f] = in_order[:-1], in_order[-1]
+    for batch in batches(columns):
+        rows, values = sort_columns(columns[batch])
+        in_order = np.zeros(values.shape, np.uint32)
+        # A missing value is a step up from the last present one, and from no other.
+        in_order[:, 1:] = ~((values[:, 1:] <= values[:, :-1]) | np.isnan(values[:, :-1]))
+        np.cumsum(in_order, axis=1, out=in_order)
+        rows += columns.shape[1] * np.arange(len(rows))[:, None]
+        ranks[batch].ravel()[rows] = in_order
+        missing_rank[batch] = np.where(np.isnan(values[:, -1]), in_order[:, -1], np.int64(-1))
     return ranks, missing_rank
 
 
-def _grow(problem: Problem, n_classes: int, seed: int) -> Nodes:
-    rows = np.flatnonzero(problem.weights > 0).astype(np.uint32)
-    n = len(rows)
-    room = 2 * min(n, 2 ** min(problem.max_depth, 31)) - 1
-    nodes = Nodes(np.empty((room, 5), np.int64), np.empty((room, 3)))
-    scratch = Scratch(
-        rows=rows,
-        key=np.empty(n, np.uint32),
-        group=np.empty(n, np.uint32),
-        label=np.empty(n, np.uint32),
-        weight=np.empty(n),
-        moment=np.empty(n),
-        bits=np.empty(2 * n + 1, np.uint64),
-        offset=np.empty(2 * n + 1, np.uint32),
-        witness=np.empty(n, np.uint32),
-        sums=np.empty((n, 2)),
-        scores=np.empty((2, n + 1)),
-        cells=np.empty((n, 2), np.uint32),
-        cell_weight=np.empty(n),
-        of_class=np.zeros(n_classes + 2),
-        label_of=np.zeros(n_classes, np.uint32),
-        class_of=np.empty(n_classes, np.uint32),
-        features=np.arange(len(problem.ranks)),
-        generator=np.array([seed], np.uint64),
-        pending=np.empty((min(n, problem.max_depth) + 1, 4), np.int64),
+def _scale(options: TreeOptions) -> float:
+    """The kernel counts entropy in nats, and the options in bits, as scikit-learn's do."""
+    return math.sqrt(math.log(2)) if options.criterion == "entropy" else 1.0
+
+
+def _problem(
+    options: TreeOptions, ranked: tuple[Array, Array], targets: Floats, weights: Floats,
+    n_drawn: int, seed: int,
+) -> Problem:  # fmt: skip
+    total = float(weights.sum())
+    return Problem(
+        *ranked,
+        targets,
+        weights,
+        CRITERIA.get(options.criterion, SQUARED_ERROR),
+        int(min(options.max_depth or MAX_ROWS, MAX_ROWS)),
+        int(min(options.min_samples_split, MAX_ROWS + 1)),
+        int(min(options.min_samples_leaf, MAX_ROWS)),
+        float(options.min_weight_fraction_leaf - tie_band(len(weights))) * total,
+        float(options.min_impurity_decrease) * total * _scale(options) ** 2,
+        n_drawn,
+        np.uint64(seed),
+        *(_count_logs(weights) if options.criterion == "entropy" else (0.0, np.empty(0))),
     )
+
+
+def _count_logs(weights: Floats) -> tuple[float, Floats]:
+    """If the weights are small counts of one weight, as a sample's are: that one, and k ln k."""
+    lightest = float(weights[weights > 0].min())
+    if weights.sum() > 4 * len(weights) * lightest or np.modf(weights / lightest)[0].any():
+        return 0.0, np.empty(0)
+    counts = np.arange(weights.sum() / lightest + 1)
+    return lightest, counts * np.log(np.maximum(counts, 1))
+
+
+def _grow(
+    problem: Problem, max_leaves: int | None, s: Scratch,
+    levels: LevelScratch | None, columns: Floats | None,
+) -> Array:  # fmt: skip
+    n = len(s.rows)
+    nodes = np.empty(2 * min(n, 2 ** min(problem.max_depth, 31), int(max_leaves or n)) - 1, NODE)
+    nodes[0]["start"], nodes[0]["stop"], nodes[0]["depth"] = 0, n, 0
     with np.errstate(over="ignore"):  # the generator wraps around, which warns with the JIT off
-        count = grow(problem, nodes, scratch)
-    return Nodes(nodes.links[:count], nodes.numbers[:count])
-
-
-def _tree_of(nodes: Nodes, columns: Floats, labels: Array | None) -> Tree:
-    feature, left, low_row, high_row, missing_left = nodes.links.T
-    value, weight, gain = nodes.numbers.T
-    splits = np.flatnonzero(feature >= 0)
-    low = columns[feature[splits], low_row[splits]]
-    high = columns[feature[splits], high_row[splits]]
-    threshold = np.zeros(len(feature))
-    threshold[splits] = midpoint(low, np.where(np.isnan(high), np.inf, high))
-    return Tree(
-        feature.astype(np.int32),
-        threshold,
-        missing_left.astype(np.bool_),
-        left.astype(np.int32),
-        value.copy() if labels is None else labels[value.astype(np.int64)],
-        weight / weight[0],
-        gain / weight[0],
-    )
+        if max_leaves is None:
+            pending = np.empty(min(n, problem.max_depth) + 1, np.int64)
+            return nodes[: grow_depth_first(problem, nodes, pending, s, levels, columns)]
+        gains = np.full(2 << len(nodes).bit_length(), -np.inf)
+        return nodes[: grow_best_first(problem, nodes, gains, s, levels, columns)]

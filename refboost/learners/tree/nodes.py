@@ -15,7 +15,6 @@ from refboost.learners.protocol import by_columns
 from refboost.learners.subsets import Subset
 from refboost.learners.tree.descend import Subsets, add_up, find_leaves
 
-
 _NO_INTS, _NO_FLOATS, _NO_BOOLS = (partial(np.empty, 0, t) for t in (np.int32, float, bool))
 
 
@@ -39,6 +38,7 @@ class Tree(Record):
     # An entry for each node, or none at all.
     n_rows: Array = field(default_factory=_NO_INTS)  # distinct training rows, if known
     leaf_cost: Floats = field(default_factory=_NO_FLOATS)  # like gain; 0 at a split
+    gap: Array = field(default_factory=_NO_FLOATS)  # float32: from threshold to nearest row, or 0
     scale: float = 1.0  # keeps the squares of huge or tiny targets within the range of floats
 
     # An entry for each class in each leaf that has several, in order of leaf and label.
@@ -182,7 +182,7 @@ def _alike(*arrays: Array) -> bool:
 
 
 def _check_nodes(t: Tree) -> None:
-    optional = [array for array in (t.n_rows, t.leaf_cost) if array.size]
+    optional = [array for array in (t.n_rows, t.leaf_cost, t.gap) if array.size]
     _require(
         _alike(
             t.feature, t.threshold, t.missing_left, t.left, t.value, t.weight, t.gain, *optional

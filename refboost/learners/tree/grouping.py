@@ -1,0 +1,88 @@
+"""Putting a node's rows in order of one feature, without comparing them."""
+
+import numpy as np
+
+from refboost._base import Array
+from refboost.learners.tree.workspace import Scratch
+from refboost.numerics.jit import ONE, popcount, subroutine
+
+
+@subroutine
+def group_rows(ranks: Array, rows: Array, s: Scratch) -> tuple[int, int]:
+    """Number the node's distinct ranks 0, 1, ... in `s.group`. Give their count and the highest.
+
+    The rows start in groups by the leading bits of their ranks. Each round then splits every group
+    by the next six bits: it marks the digits that occur in a 64-bit set, and counts the marks below
+    each row's own. Nothing branches.
+    """
+    n, key, group, bits, offset = len(rows), s.key, s.group, s.bits, s.offset
+    for i in range(n):
+        key[i] = ranks[rows[i]]
+    low = high = key[0]
+    for i in range(n):
+        low, high = key[i] if key[i] < low else low, key[i] if key[i] > high else high
+    span = np.int64(high - low)
+    if span < 2:
+        for i in range(n):
+            group[i] = key[i] - low
+        return span + 1, high
+    if span < 64:  # one round with one set, which stays in a register
+        marks = np.uint64(0)
+        for i in range(n):
+            marks |= ONE << np.uint64(key[i] - low)
+        for i in range(n):
+            group[i] = popcount(marks & ((ONE << np.uint64(key[i] - low)) - ONE))
+        return popcount(marks), high
+    shift = 6
+    while span >> shift > 2 * n:
+        shift += 6
+    n_groups = (span >> shift) + 1
+    for i in range(n):
+        key[i] -= low
+        group[i] = key[i] >> shift
+    while shift > 0:
+        shift -= 6
+        for g in range(n_groups):
+            bits[g] = 0
+        for i in range(n):
+            bits[group[i]] |= ONE << np.uint64((key[i] >> shift) & 63)
+        count = 0
+        for g in range(n_groups):
+            offset[g] = count
+            count += popcount(bits[g])
+        n_groups = count
+        for i in range(n):
+            below = (ONE << np.uint64((key[i] >> shift) & 63)) - ONE
+            group[i] = offset[group[i]] + popcount(bits[group[i]] & below)
+    return n_groups, high
+
+
+@subroutine
+def fill_cells(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
+    """Fill `s.cells` with the rows in order of group, and give their number.
+
+    Where groups and classes are few, the rows that share both become one cell.
+    """
+    offset, count = s.offset, np.uint64(0)
+    if n_groups * n_labels <= n:
+        for c in range(n_groups * n_labels):
+            s.cell_weight[c] = 0.0
+        for i in range(n):
+            s.cell_weight[s.group[i] * np.uint64(n_labels) + s.label[i]] += s.weight[i]
+        for g in range(n_groups):
+            for k in range(n_labels):
+                weight = s.cell_weight[count] = s.cell_weight[np.uint64(g * n_labels + k)]
+                s.cells[count, 0], s.cells[count, 1] = g, k
+                count += np.uint64(weight > 0)
+        return np.int64(count)
+    for g in range(n_groups + 1):
+        offset[g] = 0
+    for i in range(n):
+        offset[s.group[i] + ONE] += 1
+    for g in range(n_groups):
+        offset[g + 1] += offset[g]
+    for i in range(n):
+        c = offset[s.group[i]]
+        offset[s.group[i]] = c + 1
+        s.cells[c, 0], s.cells[c, 1], s.cell_weight[c] = s.group[i], s.label[i], s.weight[i]
+    return n

@@ -1,0 +1,200 @@
+"""The candidates of a categorical feature: the sets of its levels that may go left."""
+
+import math
+
+from refboost._base import Array
+from refboost.learners.tree.chance import uniform
+from refboost.learners.tree.level_sums import (
+    LEFT,
+    RIGHT,
+    WHOLE,
+    add_cells,
+    number_by_mean,
+    passes_guard,
+    score_side,
+    sum_levels,
+)
+from refboost.learners.tree.scoring import is_too_small, offer, score_cuts
+from refboost.learners.tree.workspace import LevelScratch, Problem, Scratch
+from refboost.numerics.jit import subroutine
+
+FEW_LEVELS = 8  # up to this, all subsets are cheap to try, and need no guard
+MOST_PEELS = 64  # below the root, a level that is split off alone has this part of the rows or more
+
+
+@subroutine
+def try_levels(
+    p: Problem, rows: Array, n_levels: int, n_groups: int, s: Scratch, c: LevelScratch
+) -> bool:
+    """Offer a categorical feature's candidates, and say whether it has any.
+
+    Spec: SPLIT-SUBSET, SPLIT-GUARD
+    """
+    sum_levels(len(rows), n_groups, s, c)
+    if not c.is_guarded or n_levels <= FEW_LEVELS or passes_guard(len(rows), n_groups, s, c):
+        if s.search[0]["n_labels"] > 2 and n_groups <= FEW_LEVELS and not c.is_random:
+            try_every_subset(p, len(rows), n_groups, s, c)
+            return True
+        if try_orders(p, rows, n_groups, s, c):
+            return True
+    return try_single_levels(p, len(rows), n_groups, s, c)
+
+
+@subroutine
+def try_orders(p: Problem, rows: Array, n_groups: int, s: Scratch, c: LevelScratch) -> bool:
+    """Sweep the levels in order of their mean target, or of their share of each class in turn.
+
+    With two classes, the higher one's order is enough. Extra trees have one random order.
+    """
+    n, n_labels, has_cuts = len(rows), s.search[0]["n_labels"], False
+    label = next_label(-1, n_labels, s.class_of)
+    for _ in range(n_labels if n_labels > 2 and not c.is_random else 1):
+        if c.is_random:
+            n_places = place_at_random(n, n_groups, s, c)
+        else:
+            label = next_label(label, n_labels, s.class_of) if n_labels == 2 else label
+            n_places = place_by_mean(n, n_groups, label, s, c)
+            label = next_label(label, n_labels, s.class_of)
+        if n_places == 1:
+            continue
+        has_cuts = True
+        for i in range(n):
+            s.group[i] = c.place[c.level[i]]
+        score_cuts(p, rows, n_places, s.scores[0], s)
+        last = offer(s.scores[0], n_places - 1, s.search[0])
+        for i in range(n if last >= 0 else 0):
+            s.goes_left[i] = s.group[i] <= last
+    return has_cuts
+
+
+@subroutine
+def next_label(label: int, n_labels: int, class_of: Array) -> int:
+    """The label of the node's next class above this label's, or of its lowest one after −1."""
+    found = -1
+    for k in range(n_labels):
+        if (label < 0 or class_of[k] > class_of[label]) and (
+            found < 0 or class_of[k] < class_of[found]
+        ):
+            found = k
+    return found
+
+
+@subroutine
+def place_by_mean(n: int, n_groups: int, label: int, s: Scratch, c: LevelScratch) -> int:
+    search = s.search[0]
+    for g in range(n_groups):
+        c.mean[g] = 0.0
+    for i in range(n):
+        c.mean[c.level[i]] += s.moment[i] if label < 0 else s.weight[i] * (s.label[i] == label)
+    for g in range(n_groups):
+        c.mean[g] /= c.weight[g]
+    spread = math.sqrt(search["size"] / c.sides[WHOLE, 0]) if label < 0 else 1.0
+    return number_by_mean(n_groups, search["tie_share"] * spread, c)
+
+
+@subroutine
+def place_at_random(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> int:
+    """Toss a coin for each level as its first row comes, until both sides have one.
+
+    Spec: TREE-RANDOM
+    """
+    seed, n_tosses, n_right = s.search[0]["seed"], 0, 0
+    while n_right == 0 or n_right == n_groups:
+        n_right = 0
+        for g in range(n_groups):
+            c.place[g] = 2  # not tossed yet
+        for i in range(n):
+            if c.place[c.level[i]] == 2:
+                c.place[c.level[i]] = goes_right = uniform(seed, n_tosses) >= 0.5
+                n_tosses, n_right = n_tosses + 1, n_right + int(goes_right)
+    return 2
+
+
+@subroutine
+def score_sides(p: Problem, n: int, n_left: int, s: Scratch, c: LevelScratch) -> float:
+    """The score of the sums in `c.sides`, which it clears, or −inf if a limit forbids them."""
+    search, score = s.search[0], 0.0
+    for side in (LEFT, RIGHT):
+        sums, weight = c.sides[side], 0.0
+        for k in range(max(search["n_labels"], 1)):
+            weight += sums[k]
+        score += score_side(sums, search)
+        if is_too_small(p, n_left if side == LEFT else n - n_left, weight * search["heaviest"]):
+            score = -math.inf
+        for k in range(max(search["n_labels"], 2)):
+            sums[k] = 0.0
+    return score
+
+
+@subroutine
+def try_every_subset(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScratch) -> None:
+    """Bit g of a mask sends group g left. The last group stays right, so no split comes twice."""
+    n_masks = (1 << (n_groups - 1)) - 1
+    for mask in range(1, n_masks + 1):
+        n_left = 0
+        for g in range(n_groups):
+            side = LEFT if mask >> g & 1 else RIGHT
+            add_cells(c.first_cell[g], c.first_cell[g + 1], c.sides[side], s.cells, s.cell_weight)
+            n_left += c.count[g] if side == LEFT else 0
+        s.scores[0, mask - 1] = score_sides(p, n, n_left, s, c)
+    mask = offer(s.scores[0], n_masks, s.search[0]) + 1
+    for i in range(n if mask else 0):
+        s.goes_left[i] = mask >> int(c.level[i]) & 1
+
+
+@subroutine
+def may_go_alone(n_rows: int, n: int, is_root: bool) -> bool:
+    """Whether a level of so many of the node's n rows may be split off.
+
+    Spec: SPLIT-GUARD
+    """
+    return is_root or (n_rows >= 2 and MOST_PEELS * n_rows >= n)
+
+
+@subroutine
+def try_single_levels(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScratch) -> bool:
+    """Offer each level that may go alone against the rest, or for extra trees one of them."""
+    search, is_root = s.search[0], n == len(s.rows)
+    n_open, n_terms = 0, max(search["n_labels"], 2)
+    for g in range(n_groups):
+        c.order[n_open] = g
+        n_open += int(may_go_alone(c.count[g], n, is_root))
+    if n_open == 0:
+        return False
+    if c.is_random:
+        c.order[0], n_open = level_of_a_random_row(n, n_open, s, c), 1
+    total = 0.0
+    for g in range(n_groups):
+        total += c.weight[g]
+    for k in range(n_open):
+        g = int(c.order[k])
+        first, stop = c.first_cell[g], c.first_cell[g + 1]
+        add_cells(first, stop, c.sides[LEFT], s.cells, s.cell_weight)
+        if 2 * c.weight[g] > total:  # then the rest may be too light to find by subtraction
+            add_cells(0, first, c.sides[RIGHT], s.cells, s.cell_weight)
+            add_cells(stop, c.first_cell[n_groups], c.sides[RIGHT], s.cells, s.cell_weight)
+        else:
+            for term in range(n_terms):
+                c.sides[RIGHT, term] = c.sides[WHOLE, term] - c.sides[LEFT, term]
+        s.scores[0, k] = score_sides(p, n, c.count[g], s, c)
+    chosen = offer(s.scores[0], n_open, search)
+    for i in range(n if chosen >= 0 else 0):
+        s.goes_left[i] = c.level[i] == c.order[chosen]
+    return True
+
+
+@subroutine
+def level_of_a_random_row(n: int, n_open: int, s: Scratch, c: LevelScratch) -> int:
+    """Among the rows of the groups that may go alone.
+
+    Spec: TREE-RANDOM
+    """
+    n_rows = 0
+    for k in range(n_open):
+        n_rows += c.count[c.order[k]]
+    to_pass = int(uniform(s.search[0]["seed"], 0) * n_rows)
+    for i in range(n):
+        to_pass -= int(may_go_alone(c.count[c.level[i]], n, n == len(s.rows)))
+        if to_pass < 0:
+            break
+    return int(c.level[i])

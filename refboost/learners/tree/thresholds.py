@@ -1,0 +1,79 @@
+"""The candidates of a feature that has an order: every threshold, or a random one."""
+
+import math
+
+import numpy as np
+
+from refboost._base import Array, Floats
+from refboost.learners.tree.chance import uniform
+from refboost.learners.tree.scoring import offer, score_cuts
+from refboost.learners.tree.workspace import Node, Problem, Scratch
+from refboost.numerics.jit import subroutine
+
+
+@subroutine
+def try_thresholds(
+    p: Problem, node: Node, rows: Array, n_groups: int, has_missing: bool, s: Scratch
+) -> None:
+    """Offer the cut behind each group. The missing values, if any, are the last group.
+
+    Spec: SPLIT-BEST, SPLIT-MISSING
+    """
+    n, group, scores, n_cuts = len(rows), s.group, s.scores, n_groups - 1
+    for rotated in range(1 + has_missing):
+        if rotated:  # make the missing values the first group
+            for i in range(n):
+                group[i] = group[i] + 1 if group[i] < n_cuts else 0
+        score_cuts(p, rows, n_groups, scores[has_missing + rotated], s)
+    if has_missing:  # each threshold has two candidates: missing values on the left, then right
+        for g in range(n_cuts):
+            scores[0, 2 * g] = scores[2, g + 1] if g + 1 < n_cuts else -math.inf
+            scores[0, 2 * g + 1] = scores[1, g]
+    chosen = offer(scores[0], n_cuts << has_missing, s.search[0])
+    if chosen < 0:
+        return
+    first, last = (chosen & 1, chosen // 2 + 1) if has_missing else (0, chosen)  # that go left
+    after = last + 1 if last < n_cuts else 0
+    below = above = np.uint32(0)
+    for i in range(n):
+        s.goes_left[i] = (group[i] >= np.uint32(first)) & (group[i] <= np.uint32(last))
+        below = max(below, rows[i] if group[i] == np.uint32(last) else np.uint32(0))
+        above = max(above, rows[i] if group[i] == np.uint32(after) else np.uint32(0))
+    node["row_below"], node["row_above"] = below, above
+
+
+@subroutine
+def try_random_threshold(p: Problem, node: Node, rows: Array, column: Floats, s: Scratch) -> bool:
+    """Offer one threshold between the least and the greatest value. Say whether there is one.
+
+    Spec: TREE-RANDOM
+    """
+    n, search = len(rows), s.search[0]
+    low, high, has_missing = math.inf, -math.inf, False
+    for i in range(n):
+        x = column[rows[i]]
+        low, high = x if x < low else low, x if x > high else high
+        has_missing |= math.isnan(x)
+    if low < high:
+        u = uniform(search["seed"], 0)
+        threshold = (1 - u) * low + u * high  # high − low could overflow
+        threshold = threshold if low <= threshold < high else low
+        missing_left = uniform(search["seed"], 1) < 0.5
+    elif low == high and has_missing:
+        threshold, missing_left = math.inf, False
+    else:
+        return False
+    for i in range(n):
+        x = column[rows[i]]
+        s.group[i] = x > threshold if missing_left else not x <= threshold
+    score_cuts(p, rows, 2, s.scores[0], s)
+    if offer(s.scores[0], 1, search) == 0:
+        node["row_below"] = node["row_above"] = rows[0]  # an infinite threshold has no row above
+        node["threshold"], below, above = threshold, -math.inf, math.inf
+        for i in range(n):
+            x, s.goes_left[i] = column[rows[i]], s.group[i] == 0
+            if below < x <= threshold:
+                below, node["row_below"] = x, rows[i]
+            if threshold < x < above:
+                above, node["row_above"] = x, rows[i]
+    return True
