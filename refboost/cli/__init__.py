@@ -3,18 +3,20 @@
 import io
 import re
 import sys
+import warnings
 
 import click
 
 from refboost.cli.checking import check, vectors
+from refboost.cli.exercise import exercise
 from refboost.cli.fitting import fit
+from refboost.cli.options import note
 from refboost.cli.reproducing import reproduce
 from refboost.cli.using import explain, predict
-from refboost.explaining.document import printable
 
 
 @click.group(
-    commands=[reproduce, fit, predict, explain, check, vectors],
+    commands=[reproduce, fit, predict, explain, check, vectors, exercise],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="refboost")
@@ -27,7 +29,9 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        sys.exit(refboost(arguments, "refboost", standalone_mode=False))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"refboost: warning: {message}")
+            sys.exit(refboost(arguments, "refboost", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as cause:
         click.echo(cause.format_message())
         sys.exit(2)
@@ -38,5 +42,5 @@ def main(arguments: list[str] | None = None) -> None:
     except (ValueError, OSError, ModuleNotFoundError, MemoryError) as cause:
         message = str(cause) or "There is not enough memory."
         message += " (Rows count from 0, below the header.)" * bool(re.search(r"\brow \d", message))
-    click.echo(f"refboost: error: {printable(' '.join(message.split()))}", err=True)
+    note(f"refboost: error: {message}")
     sys.exit(2)

@@ -1,5 +1,6 @@
 """refboost fit."""
 
+import csv
 from collections.abc import Callable
 from functools import partial
 from inspect import signature
@@ -10,9 +11,18 @@ import click
 import numpy as np
 
 import refboost as rb
-from refboost.cli.options import FILE, in_terminal, reading, table_options
+from refboost.cli.options import FILE, Reading, in_terminal, note, table_options
 from refboost.files.models.saving import writable_target
-from refboost.inputs.labels import targets_of
+from refboost.inputs.columns import LABELS
+from refboost.inputs.features import encoded, learn_features
+from refboost.inputs.labels import (
+    classes_and_codes,
+    codes_of,
+    holds_labels,
+    target_column,
+    targets_of,
+    typed_labels,
+)
 from refboost.numerics.generator import stream, subset
 
 if TYPE_CHECKING:
@@ -29,15 +39,32 @@ def count_share_or_name(text: str) -> int | float | str:
     return int(text) if text.isdigit() else text if text[:1].isalpha() else float(text)
 
 
+def name_and_levels(text: str) -> tuple[str, tuple[str, ...]]:
+    name, _, listed = text.partition("=")
+    levels = tuple(level.strip() for level in next(csv.reader([listed]), ()))
+    if len(set(levels)) < max(2, len(levels)):
+        raise ValueError("Pass a column and its distinct levels, as in size=S,M,L.")
+    return name.strip(), levels
+
+
 @click.command()
 @click.argument("data", type=FILE)
 @click.option("--target", required=True, help="The column to predict.")
-@click.option("--algorithm", required=True, type=click.Choice(ALGORITHMS, case_sensitive=False))
+@click.option(
+    "--algorithm",
+    help="[default: a forest for the kind of the target]",
+    type=click.Choice(ALGORITHMS, case_sensitive=False),
+)
 @click.option("--output", required=True, type=click.Path(path_type=Path), help="The model file.")
 @click.option(
     "--drop", multiple=True, help="A column to leave out, such as an id. Repeat for more."
 )
 @click.option("--categorical", multiple=True, help="A column whose numbers are categories.")
+@click.option(
+    "--ordered", multiple=True, type=name_and_levels, metavar="COLUMN=LOW,...,HIGH",
+    help="A column whose levels have this order.",
+)  # fmt: skip
+@click.option("--skip-missing-target", is_flag=True, help="Leave out rows that have no target.")
 @click.option("--sample-weight", help="The column of the rows' weights.")
 @click.option(
     "--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -62,30 +89,40 @@ def count_share_or_name(text: str) -> int | float | str:
 @click.option("--seed", type=int)
 @table_options
 def fit(
-    data: Path, target: str, algorithm: str, output: Path, drop: tuple[str, ...],
-    categorical: tuple[str, ...], sample_weight: str | None, holdout: float | None,
-    test: Path | None, **options: Any,
+    data: Path, target: str, algorithm: str | None, output: Path, drop: tuple[str, ...],
+    categorical: tuple[str, ...], ordered: tuple[tuple[str, tuple[str, ...]], ...],
+    skip_missing_target: bool, sample_weight: str | None, holdout: float | None,
+    test: Path | None, reading: Reading, **options: Any,
 ) -> None:  # fmt: skip
-    """Fit a model to a CSV, TSV or Parquet file, and save it.
+    """Fit a model to a CSV, Parquet or Excel file, and save it.
 
     The options without a description are the keywords of the library's function, with its defaults.
     """
-    from refboost.files.tables.reading import read_for_fitting, read_for_model
+    from refboost.files.tables.reading import Roles, read_for_fitting, read_for_model
 
     if writable_target(output).exists() and any(output.samefile(f) for f in (data, test) if f):
         raise ValueError(f"--output is {output}, which holds your data. Name another file.")
-    how = reading(options)
-    for name in ("encoding", *how["spelling"]._fields):
-        del options[name]
+    roles = Roles(
+        target, sample_weight, drop, categorical, dict(ordered), (), True, skip_missing_target
+    )
+    table = read_for_fitting(data, roles, *reading)
+    assert table.y is not None
+    if algorithm is None:
+        algorithm = "forest_classifier" if holds_labels(table.y) else "forest_regressor"
     fit_to = _fitter(algorithm, {k: v for k, v in options.items() if v is not None})
-    table = read_for_fitting(
-        data, target, regression=algorithm.endswith(("regressor", "r2")),
-        weight=sample_weight, drop=drop, categorical=categorical, **how,
-    )  # fmt: skip
-    if table.unnamed:
-        click.echo(
-            f"Left out {table.unnamed} column(s) with no name, such as a row index.", err=True
-        )
+    classes, present = None, None if table.weights is None else table.weights > 0
+    if algorithm.endswith(("regressor", "r2")):
+        kind = target_column(table.y)
+    else:
+        table, kind = table._replace(y=typed_labels(table.y)), LABELS
+        classes = classes_and_codes(table.y, present)[0]
+    columns, features = learn_features(table.X, present, kind)
+    table = table._replace(X=table.X._replace(read=(columns, features)))
+    if test:
+        rows = read_for_model(test, columns, classes, roles, *reading)
+        rows = rows._replace(X=encoded(rows.X, columns))
+    for line in table.notes:
+        note(line)
     model = fit_to(table.X, table.y, sample_weight=table.weights)
     rb.save(model, output)
     click.echo(f"Saved {repr(model).strip('<>')}, fitted on {table.X.n_rows} rows, to {output}")
@@ -101,7 +138,6 @@ def fit(
         held, kept = map(table.rows, np.split(order, [min(n - 1, max(1, round(holdout * n)))]))
         click.echo(f"Held-out {_score(fit_to(kept.X, kept.y, sample_weight=kept.weights), held)}")
     if test:
-        rows = read_for_model(test, model, with_target=True, target=target, **how)
         click.echo(f"Test {_score(model, rows)}")
 
 
@@ -134,12 +170,12 @@ def _fitter(algorithm: str, given: dict[str, Any]) -> Callable[..., rb.Model]:
 
 def _score(model: rb.Model, data: "Data") -> str:
     assert data.y is not None
-    guesses, known = rb.predict(model, data.X), ~data.y.missing
+    guesses, known = rb.predict(model, data.X), ~data.y.null
     if model.classes is None:
         with np.errstate(over="ignore"):
             losses = np.square(guesses - targets_of(data.y))
     else:
-        losses = guesses.astype(object) != data.y.values.astype(object)
+        losses = codes_of(guesses, model.classes) != codes_of(data.y.values, model.classes)
     weights = known * (1 if data.weights is None else data.weights)
     error = float(np.average(losses, weights=weights)) if weights.any() else np.nan
     return _worded(model, error, int(known.sum()))

@@ -6,10 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 import refboost as rb
-from refboost.cli.options import FILE, reading, table_options
+from refboost._base import Array
+from refboost.cli.options import FILE, Reading, table_options
+from refboost.explaining.document import printable
+from refboost.inputs.cells import Cells
+from refboost.inputs.features import encoded
+from refboost.inputs.levels import level_name
 from refboost.inputs.numerals import PLAIN_NUMBER
+from refboost.inputs.writing import written
 
 EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington}
 
@@ -18,28 +25,55 @@ EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington
 @click.argument("model_file", metavar="MODEL", type=FILE)
 @click.argument("data", type=FILE)
 @click.option("--proba", is_flag=True, help="Add a column of probabilities for each class.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN",
+    help="A column to copy to the output, such as an id. Repeat it for more.",
+)  # fmt: skip
 @table_options
-def predict(model_file: Path, data: Path, proba: bool, **options: Any) -> None:
+def predict(
+    model_file: Path, data: Path, proba: bool, keep: tuple[str, ...], reading: Reading
+) -> None:
     """Print a prediction for each row of a table file, as CSV."""
-    from refboost.files.tables.reading import read_for_model
+    from refboost.files.tables.reading import Roles, read_for_model
 
     model = rb.load(model_file)
-    X = read_for_model(data, model, **reading(options)).X
-    header, columns = ["prediction"], [[*map(as_cell, rb.predict(model, X))]]
-    if proba:
-        columns += rb.predict_proba(model, X).T.tolist()
-        header += [f"p({label})" for label in (() if model.classes is None else model.classes)]
+    if proba and model.classes is None:
+        raise ValueError(f"--proba does not apply to {model.algorithm}, a regressor. Remove it.")
+    table = read_for_model(data, model.columns, model.classes, Roles(keep=keep), *reading)
+    X = encoded(table.X, model.columns)
+    header = [*keep, "prediction"]
+    columns = [*map(_copied, table.kept), _predictions(model, rb.predict(model, X))]
+    if proba and model.classes is not None:
+        header += [f"p({label})" for label in _predictions(model, model.classes)]
+    rows = zip(*(map(as_cell, column) for column in columns), strict=True)
+    shares = rb.predict_proba(model, X).tolist() if proba else [[]] * X.n_rows
     out = csv.writer(sys.stdout, lineterminator="\n")
-    out.writerow(header)
-    out.writerows(zip(*columns, strict=True))
+    out.writerow(map(as_cell, header))
+    out.writerows((*cells, *more) for cells, more in zip(rows, shares, strict=True))
 
 
-def as_cell(label: Any) -> str:
-    """The label, behind an apostrophe if a spreadsheet would run it as a formula.
+def _copied(cells: Cells) -> list[str]:
+    return [
+        "" if null else level_name(cell).strip()
+        for cell, null in zip(cells.values, cells.null.tolist(), strict=True)
+    ]
+
+
+def _predictions(model: rb.Model, values: Array) -> list[str]:
+    """Labels as the training file spelled them. A quantity is a plain number, with no unit."""
+    target = model.columns.target
+    if target.kind in ("truth", "time", "duration"):
+        return [written(target, value, 14) for value in values.astype(np.float64).tolist()]
+    return list(map(str, values if values.dtype.kind in "mM" else values.tolist()))
+
+
+def as_cell(text: str) -> str:
+    """Text that neither a terminal nor a spreadsheet will run.
 
     Spec: FILE-OUTPUT
     """
-    text = str(label).replace("\r", "\\r")  # csv would not quote it, and it would end the row
+    if not text.isprintable():
+        text = "".join(each if each in "\t\n" else printable(each) for each in text)
     is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\n"))
     return "'" + text if is_formula and not PLAIN_NUMBER.fullmatch(text) else text
 
@@ -51,31 +85,38 @@ def as_cell(label: Any) -> str:
 @click.option(
     "--example", type=click.Choice(list(EXAMPLES)), help="A worked example, in place of MODEL."
 )
+@click.option("--form", type=click.Choice(["half_log", "full_log"]), help="Of --example.")
 @click.option(
-    "--form", type=click.Choice(["half_log", "full_log"]), default="half_log", help="Of --example."
-)
-@click.option(
-    "--format", "style", type=click.Choice(["text", "markdown", "latex", "html"]), default="text"
-)
+    "--format", "style", type=click.Choice(["text", "markdown", "latex", "html", "page"]),
+    default="text", help="A page is a lesson to step through in a browser.",
+)  # fmt: skip
 @click.option("--limit", default=20, show_default=True, help="Abridge lists longer than this.")
 @table_options
 def explain(
     model_file: Path | None, data: Path | None, target: str | None, example: str | None,
-    form: str, style: str, limit: int, **options: Any,
+    form: str | None, style: str, limit: int, reading: Reading,
 ) -> None:  # fmt: skip
     """Show a model round by round, member by member, or as rules. DATA is its training file."""
     if (model_file is None) == (example is None):
         raise click.UsageError("Give a model file, or else --example li-hang.")
+    if form and not example:
+        raise click.UsageError("--form applies to --example alone: a model has its own. Remove it.")
+    if data is None and (target or reading != Reading()):
+        raise click.UsageError(
+            "--target and the options for table files need DATA. Give that file."
+        )
     X: Any = None
     y: Any = None
     if model_file is None:
         X, y = EXAMPLES[str(example)]()
-        model: rb.Model = rb.adaboost(X, y, 3, form=form)
+        model: rb.Model = rb.adaboost(X, y, 3, form=form or "half_log")
     else:
         model = rb.load(model_file)
     if data is not None:
-        from refboost.files.tables.reading import read_for_model
+        from refboost.files.tables.reading import Roles, read_for_model
 
-        X, y, *_ = read_for_model(data, model, with_target=True, target=target, **reading(options))
+        roles = Roles(target, needs_target=True, skip_missing_target=True)
+        table = read_for_model(data, model.columns, model.classes, roles, *reading)
+        X, y = encoded(table.X, model.columns), table.y
     document = rb.explain(model, X, y, limit=limit)
     click.echo(str(document) if style == "text" else getattr(document, style)())

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refboost._base import Array, Bools, Ints
-from refboost.inputs.columns import MISSING, Column, DateOrder, Mark
+from refboost._base import Array, Bools, Floats, Ints, read_only
+from refboost.inputs.columns import MISSING, Column, Columns, DateOrder, Mark
 
 NUMBER_TYPES = (Real, Decimal, np.bool_)
 TIME_TYPES = (datetime.date, np.datetime64)
@@ -61,6 +61,13 @@ class CellTable(NamedTuple):
     column: Callable[[int], Cells]
     numeric: Array | None = None  # the whole table, where it is an array of plain numbers
     missing: tuple[str, ...] | None = None  # its markers of missing cells, if it has its own
+    read: tuple[Columns, Floats] | None = None  # its features, where they have been read already
+
+    def rows(self, kept: Ints) -> "CellTable":
+        read = self.read and (self.read[0], read_only(np.asfortranarray(self.read[1][kept])))
+        return self._replace(
+            n_rows=len(kept), column=lambda j: self.column(j).rows(kept), numeric=None, read=read
+        )
 
 
 def cells_of(values: Array, where: str, masked: Bools | None = None) -> Cells:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, read_only
-from refboost.inputs.cells import Cells, CellTable, cells_of, distinct_of, tidy
+from refboost.inputs.cells import Cells, CellTable, cells_of, tidy
 from refboost.inputs.columns import MISSING, NUMBER, TRUTH, Column, Columns, Mark
 from refboost.inputs.kinds import learn, read
 from refboost.inputs.limits import MAX_FEATURES, MAX_ROWS, MAX_TABLE_CELLS, require_within
-from refboost.inputs.numerals import marks_settled, numeral_of
+from refboost.inputs.plain import marks_of
 
 
 def table_of(X: Any) -> CellTable:
@@ -81,12 +82,14 @@ def learn_features(
     table: CellTable, present: Bools | None, target: Column
 ) -> tuple[Columns, Floats]:
     """What a training table's columns are, and its features."""
+    if table.read:
+        return replace(table.read[0], target=target), table.read[1]
     markers = MISSING if table.missing is None else table.missing
     X = np.empty((table.n_rows, table.n_columns), order="F")
     if table.numeric is not None and _copy_if_plain(table.numeric, X):
         kinds = [TRUTH if table.numeric.dtype == np.bool_ else NUMBER] * table.n_columns
     else:
-        kinds, column = [], _in_context(table, markers, range(table.n_columns))
+        kinds, column = [], in_context(table.column, markers, range(table.n_columns))
         for j in range(table.n_columns):
             kind, X[:, j] = learn(column(j), present)
             kinds.append(kind)
@@ -98,6 +101,8 @@ def encode(table: CellTable, columns: Columns) -> Floats:
 
     Spec: INPUT-NAMES, INPUT-LATER
     """
+    if table.read and replace(table.read[0], target=columns.target) == columns:
+        return table.read[1]
     positions = _positions(table, columns)
     X = np.empty((table.n_rows, columns.count), order="F")
     if table.numeric is not None and _are_plain(columns, table.numeric.dtype):
@@ -105,8 +110,8 @@ def encode(table: CellTable, columns: Columns) -> Floats:
         if _copy_if_plain(table.numeric if in_order else table.numeric[:, positions], X):
             return read_only(X)
     numeric = [at for at, kind in zip(positions, columns.kinds, strict=True) if not kind.has_levels]
-    column = _in_context(
-        table, columns.missing if table.missing is None else table.missing, numeric
+    column = in_context(
+        table.column, columns.missing if table.missing is None else table.missing, numeric
     )
     for j, position in enumerate(positions):
         X[:, j] = read(column(position), columns.kinds[j])
@@ -118,6 +123,12 @@ def features_for(columns: Columns, X: Any) -> Floats:
     return encode(table_of(X), columns)
 
 
+def encoded(X: Any, columns: Columns) -> CellTable:
+    """An X that is read once, however many questions are then asked about it."""
+    table = table_of(X)
+    return table._replace(read=(columns, encode(table, columns)))
+
+
 def _are_plain(columns: Columns, dtype: np.dtype[Any]) -> bool:
     allowed = ("number", "truth") if dtype == np.bool_ else ("number",)
     if columns.kinds.count(NUMBER) == columns.count:
@@ -125,26 +136,22 @@ def _are_plain(columns: Columns, dtype: np.dtype[Any]) -> bool:
     return all(column.kind in allowed and column.unit != "%" for column in columns.kinds)
 
 
-def _in_context(
-    table: CellTable, markers: tuple[str, ...], numeric: Sequence[int]
+def in_context(
+    column: Callable[[int], Cells], markers: tuple[str, ...], numeric: Sequence[int]
 ) -> Callable[[int], Cells]:
-    """The table's columns, each knowing the markers and able to ask for the others' marks."""
+    """A table's columns, each knowing the markers and able to ask for the others' decimal marks."""
 
     @cache
     def marks_shown() -> set[Mark]:
-        marks: set[Mark] = set()
-        for cells in map(table.column, numeric):
-            if not cells.is_categorical and cells.values.dtype.kind in "OUTS":
-                values = distinct_of(cells, markers).values
-                numerals = [numeral_of(value) for value in values if isinstance(value, str)]
-                marks |= marks_settled(filter(None, numerals)) if all(numerals) else set()
-        return marks
+        return set[Mark]().union(*(marks_of(with_hints(j)) for j in numeric))
 
-    def column(j: int) -> Cells:
-        cells = table.column(j)
+    def with_hints(j: int) -> Cells:
+        cells = column(j)
+        if cells.hints.marks_shown is not frozenset:  # a file's reader saw more of the table
+            return cells
         return cells._replace(hints=cells.hints._replace(missing=markers, marks_shown=marks_shown))
 
-    return column
+    return with_hints
 
 
 def _copy_if_plain(source: Array, X: Floats) -> bool:

@@ -12,11 +12,10 @@ from refboost.inputs.cells import Cells, Distinct, distinct_of, tidy
 from refboost.inputs.columns import NUMBER, TRUTH, Column, Kind
 from refboost.inputs.limits import MAX_CATEGORIES, require_within
 from refboost.inputs.numerals import numeral_of, unit_key
+from refboost.inputs.plain import plain_numbers, typed_numbers
 from refboost.inputs.quantities import (
     DECLARE,
     TRUTHS,
-    array_quantities,
-    plain_numbers,
     quantities,
     typed_kind,
 )
@@ -32,15 +31,15 @@ def learn(cells: Cells, present: Bools | None = None) -> tuple[Column, Floats]:
     Spec: INPUT-KINDS
     """
     column = None if cells.is_categorical else _OF_DTYPE.get(cells.values.dtype.kind)
-    if column and (numbers := array_quantities(cells, keep_distinct=True)) is not None:
+    if column and (numbers := typed_numbers(cells, keep_distinct=True)) is not None:
         return (NUMBER if cells.null.all() else column), numbers
     if cells.order:
         names = dict.fromkeys(tidy(levels.level_name(level)) for level in cells.order)
         column = Column("ordered", tuple(names))
         return column, read(cells, column)
+    if not cells.is_categorical and (plain := plain_numbers(cells)):
+        return plain
     found = distinct_of(cells, cells.hints.markers)
-    if not cells.is_categorical and (numbers := plain_numbers(found.values)) is not None:
-        return NUMBER, found.spread(numbers)
     if cells.is_categorical or (kind := kind_of(found)) == "category":
         return _categories(found, present)
     column, numbers = quantities(found, Column(kind), training=True, keep_distinct=True)
@@ -56,20 +55,18 @@ def read(cells: Cells, column: Column) -> Floats:
         return _level_numbers(cells, column)
     own = _OF_DTYPE.get(cells.values.dtype.kind)
     takes_numbers = column.kind == "number" and column.unit != "%"
-    fits = own and (
-        column.verbatim or (takes_numbers if own is NUMBER else own.kind == column.kind)
-    )
-    if fits and (numbers := array_quantities(cells, keep_distinct=False)) is not None:
+    fits = takes_numbers if own is NUMBER else own and (column.verbatim or own.kind == column.kind)
+    if fits and (numbers := typed_numbers(cells, keep_distinct=False)) is not None:
         return numbers
+    if takes_numbers and (plain := plain_numbers(cells, column)):
+        return plain[1]
     found = distinct_of(cells, cells.hints.markers)
-    if not takes_numbers or (numbers := plain_numbers(found.values)) is None:
-        numbers = quantities(found, column, training=False, keep_distinct=False)[1]
-    return found.spread(numbers)
+    return found.spread(quantities(found, column, training=False, keep_distinct=False)[1])
 
 
 def kind_of(found: Distinct) -> Kind:
     """The kind that the cells share. A mixture is more often a mistake than a category."""
-    votes = [_vote(cell) for cell in found.values]
+    votes = [vote(cell) for cell in found.values]
     if None in votes:
         k = votes.index(None)
         problem = f"holds the {type(found.values[k]).__name__} value"
@@ -82,8 +79,8 @@ def kind_of(found: Distinct) -> Kind:
     if shown <= {"measure", "number"} and "measure" in shown:
         return "number" if "number" in shown or _are_measures(found) else "category"
     rows = Counter[str | None]()
-    for vote, count in zip(votes, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
-        rows[vote] += count
+    for each, count in zip(votes, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
+        rows[each] += count
     kinds: tuple[Kind, ...] = ("number", "time", "duration")
     for kind in kinds:
         if 2 * rows[kind] >= rows.total() or (kind in shown and shown <= {kind, "truth"}):
@@ -98,7 +95,7 @@ def kind_of(found: Distinct) -> Kind:
     return "category"
 
 
-def _vote(cell: Any) -> str | None:
+def vote(cell: Any) -> str | None:
     """A kind; or "measure" or "month", which are kinds only if the whole column agrees."""
     if not isinstance(cell, str):
         return typed_kind(cell)
@@ -177,8 +174,8 @@ def _level_numbers(cells: Cells, column: Column) -> Floats:
 def _question_unseen(found: Distinct, is_unseen: Bools, column: Column) -> None:
     unseen = np.flatnonzero(is_unseen).tolist()
     example = f"such as {column.levels[0]!r}"
-    number = next((k for k in unseen if _vote(found.values[k]) == "number"), None)
-    if number is not None and all(level and _vote(level) != "number" for level in column.levels):
+    number = next((k for k in unseen if vote(found.values[k]) == "number"), None)
+    if number is not None and all(level and vote(level) != "number" for level in column.levels):
         problem = f"held words in training, {example}, but has the number"
         raise found.error(number, problem, "Pass the levels themselves, not codes for them.")
     count = int(found.spread(is_unseen, 0).sum())

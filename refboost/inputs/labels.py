@@ -1,5 +1,6 @@
 """y as class indices or as numeric targets."""
 
+import re
 from collections import Counter
 from numbers import Real
 from typing import Any
@@ -9,10 +10,15 @@ import numpy as np
 from refboost._base import Array, Bools, Floats, Ints
 from refboost.inputs.cells import Cells, cells_of, distinct_of, tidy
 from refboost.inputs.columns import NUMBER, Column
-from refboost.inputs.kinds import kind_of, read
+from refboost.inputs.kinds import kind_of, read, require_one_case, vote
 from refboost.inputs.levels import level_name, likenesses, matched
 from refboost.inputs.limits import MAX_CLASSES, require_within
-from refboost.inputs.quantities import plain_numbers, quantities
+from refboost.inputs.plain import plain_numbers
+from refboost.inputs.quantities import TRUTHS, quantities
+
+MOST_NUMBERED_CLASSES = 30
+_PLAIN_LABEL = re.compile(r"[-+]?(0|[1-9]\d{0,99})([.,]\d+)?(e[-+]?\d\d?)?", re.A)
+_MAY_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def label_cells(y: Any, n_rows: int) -> Cells:
@@ -117,13 +123,57 @@ def known_codes(y: Any, classes: Array, n_rows: int) -> Ints:
     return codes
 
 
+def typed_labels(cells: Cells) -> Cells:
+    """A file's labels: numbers or truth values where that loses nothing, so 007 stays 007.
+
+    Spec: FILE-LABELS
+    """
+    if cells.lines is None:  # the file has types of its own
+        return cells
+    found = distinct_of(cells)
+    names = [level_name(label) for label in found.values]
+    require_one_case(found, [name for name in names if name.lower() not in TRUTHS])
+    labels, spelling = np.array(names, object), None
+    if all(name.lower() in TRUTHS for name in names):
+        labels = np.array([name.lower() == "true" for name in names])
+        words = tuple({name.lower(): name for name in names}.get(w, w.title()) for w in TRUTHS)
+        spelling = None if words == ("False", "True") else Column("truth", words)
+    elif all(map(_PLAIN_LABEL.fullmatch, names)) and not any(map(_MAY_BE_GROUPED.fullmatch, names)):
+        numbers = [
+            int(n) if n.lstrip("+-").isdigit() else float(n.replace(",", ".")) for n in names
+        ]
+        if len(set(numbers)) == len(numbers) or all(number % 1 == 0 for number in numbers):
+            labels = np.array(numbers, object)
+    return cells._replace(values=labels[found.codes], spelling=spelling)
+
+
+def holds_labels(cells: Cells) -> bool:
+    """Whether a target is one for a classifier, when no algorithm says.
+
+    Spec: FILE-LABELS
+    """
+    found = distinct_of(cells, cells.hints.markers)
+    if cells.is_categorical or len(found.values) <= 2:
+        return True
+    try:
+        column = target_column(cells)
+    except ValueError:  # words, or else numbers with a fault, which the regressor will name
+        words = sum(vote(label) in ("category", "truth", "measure") for label in found.values)
+        return words > 0 and (
+            len(found.values) <= MOST_NUMBERED_CLASSES or 2 * words > len(found.values)
+        )
+    is_few = len(found.values) <= min(MOST_NUMBERED_CLASSES, len(found.codes) / 2)
+    is_bare = column.kind == "number" and not column.unit
+    return is_few and is_bare and bool((read(cells, column) % 1 == 0).all())
+
+
 def target_column(cells: Cells) -> Column:
     """The kind and the spelling of a regressor's target."""
     if cells.values.dtype.kind in "iuf":
         return NUMBER
+    if plain := plain_numbers(cells):
+        return plain[0]
     found = distinct_of(cells, cells.hints.markers)
-    if plain_numbers(found.values) is not None:
-        return NUMBER
     if (kind := kind_of(found)) == "category":
         remedy = "A regressor needs a quantity. For labels, use a classifier."
         raise found.error(0, "must hold numbers but has the text", remedy)

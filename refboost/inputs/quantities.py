@@ -1,6 +1,5 @@
 """A column of numbers, truth values, times or durations, whose kind is known, as float64."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
@@ -10,15 +9,13 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.inputs import times
-from refboost.inputs.cells import DURATION_TYPES, NUMBER_TYPES, TIME_TYPES, Cells, Distinct
+from refboost.inputs.cells import DURATION_TYPES, NUMBER_TYPES, TIME_TYPES, Distinct
 from refboost.inputs.columns import Column, DateOrder, Kind, Mark
 from refboost.inputs.numerals import Numeral, is_currency, marks_settled, numeral_of, unit_key
 
 TRUTHS = {"false": 0, "true": 1}
 DECLARE = "or declare the column categorical (--categorical, or a frame's categorical type)"
 _WANTED = {"number": "numbers", "truth": "true or false", "time": "dates", "duration": "durations"}
-_NOT_PLAIN = re.compile(r"[^-+.0-9eE\n]")
-_SURE_POINT = re.compile(r"^(?![-+]?[1-9]\d{0,2}\.\d{3}$).*\.", re.M)
 
 
 def typed_kind(cell: Any) -> Kind | None:
@@ -33,39 +30,6 @@ def typed_kind(cell: Any) -> Kind | None:
         if isinstance(cell, NUMBER_TYPES)
         else None
     )
-
-
-def plain_numbers(values: list[Any]) -> Floats | None:
-    """The quick way, for Python's own numbers and for text that can be read in just one way."""
-    types = set(map(type, values))
-    if types == {str}:
-        text = "\n".join(values)
-        if _NOT_PLAIN.search(text) or ("." in text and not _SURE_POINT.search(text)):
-            return None
-        if max(map(len, values)) > 24:  # more digits than a float has
-            return None
-    elif not types <= {float, int, np.float64}:
-        return None
-    try:
-        numbers = np.fromiter(map(float, values), np.float64, len(values))
-    except (ValueError, OverflowError):
-        return None
-    return numbers if np.abs(numbers).max(initial=0) < 2**53 else None
-
-
-def array_quantities(cells: Cells, *, keep_distinct: bool) -> Floats | None:
-    """Of a typed array, or None if some value needs a closer look."""
-    values = np.where(cells.null, np.zeros((), cells.values.dtype), cells.values)
-    if values.dtype.kind in "mM":
-        numbers = times.seconds_of_array(values)
-        is_safe = not keep_distinct or len(np.unique(numbers)) == len(np.unique(values))
-    elif values.dtype.itemsize <= 8:
-        numbers = values.astype(np.float64)
-        is_safe = bool(np.abs(numbers).max() < (np.inf if values.dtype.kind == "f" else 2**53))
-    else:
-        return None
-    numbers[cells.null] = np.nan
-    return numbers if is_safe else None
 
 
 def quantities(
@@ -229,7 +193,7 @@ def _decimal_mark(
     is_suspect = has_comma or (is_suspect and not column.verbatim)
     if len(evidence) == 1 or not (evidence or is_suspect):
         mark = evidence.pop() if evidence else "."
-        return mark, mark == "," or is_suspect
+        return mark, mark == "," or has_comma
     raise found.error(
         doubtful[0],
         "has a mark that may part decimals or thousands, in",

@@ -28,6 +28,7 @@ class Training(Record):
     n_rows: int
     checksum: int
     sample_weight: Floats | None
+    gappy: tuple[int, ...] | None = None  # the columns with a missing cell, if that is known
 
     @property
     def present(self) -> Bools:
@@ -64,7 +65,8 @@ def dataset(X: Any, y: Any, sample_weight: Any, *, classify: bool) -> Dataset:
         classes, coded = None, _rows(targets_of(cells, target), present)
     columns, features = learn_features(table, present, target)
     features = _rows(features, present)
-    training = Training(table.n_rows, _checksum([features], coded), weights)
+    gappy = tuple(np.flatnonzero(np.isnan(features.min(axis=0))).tolist())
+    training = Training(table.n_rows, _checksum([features], coded), weights, gappy)
     return Dataset(features, read_only(coded), classes, columns, training)
 
 

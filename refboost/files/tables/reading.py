@@ -1,141 +1,212 @@
 """A table file's columns, picked by name, as X, y and weights."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from refboost._base import Floats, Ints
-from refboost.files.tables import spelling as spell
+from refboost._base import Array, Floats, Ints
+from refboost.files.tables.grids import Layout
 from refboost.files.tables.sheets import Sheet, open_sheet
-from refboost.files.tables.spelling import Spelling
-from refboost.inputs.cells import Cells, cells_of, holds_categories, numbers_of
-from refboost.inputs.features import Table
-from refboost.models.records import Model
+from refboost.inputs.cells import Cells, CellTable, Hints, distinct_of
+from refboost.inputs.columns import NUMBER, Columns
+from refboost.inputs.features import in_context
+from refboost.inputs.kinds import read
+from refboost.inputs.levels import folded, level_name, likenesses, matched
+from refboost.inputs.numerals import PLAIN_NUMBER
+
+
+class Roles(NamedTuple):
+    """The columns that the options name."""
+
+    target: str | None = None
+    weight: str | None = None
+    drop: Collection[str] = ()
+    categorical: Collection[str] = ()
+    ordered: Mapping[str, tuple[str, ...]] = {}
+    keep: Sequence[str] = ()
+    needs_target: bool = False  # even if it is not named
+    skip_missing_target: bool = False
 
 
 class Data(NamedTuple):
-    X: Table
-    y: Cells | None
+    X: CellTable
+    y: Cells | None = None
     weights: Floats | None = None
-    unnamed: int = 0  # columns that hold something but have no name, and were left out
+    kept: tuple[Cells, ...] = ()  # columns to carry through to the output
+    notes: tuple[str, ...] = ()  # on what was left out
 
-    def rows(self, kept: Ints) -> "Data":
-        def some(cells: Cells) -> Cells:
-            return cells._replace(values=cells.values[kept], missing=cells.missing[kept])
-
-        X = self.X._replace(n_rows=len(kept), column=lambda j: some(self.X.column(j)))
-        return Data(
-            X, self.y and some(self.y), None if self.weights is None else self.weights[kept]
+    def rows(self, some: Ints) -> "Data":
+        return self._replace(
+            X=self.X.rows(some),
+            y=self.y and self.y.rows(some),
+            weights=None if self.weights is None else self.weights[some],
         )
 
 
-def read_for_fitting(
-    path: Path, target: str, *, regression: bool, weight: str | None = None,
-    drop: Collection[str] = (), categorical: Collection[str] = (),
-    encoding: str = "utf-8-sig", spelling: Spelling = Spelling(),
-) -> Data:  # fmt: skip
+def read_for_fitting(path: Path, roles: Roles, layout: Layout, hints: Hints) -> Data:
     """Every named column is a feature, but for the target, the weight and those dropped."""
-    with open_sheet(path, [target], encoding) as sheet:
-        target_at, weight_at = (
-            _position(sheet, target),
-            None if weight is None else _position(sheet, weight),
-        )
-        others = {target_at, weight_at, *(_position(sheet, name) for name in drop)}
-        declared = {_position(sheet, name) for name in categorical}
-        features = [j for j, name in enumerate(sheet.names) if name and j not in others]
-        names = tuple(sheet.names[j] for j in features)
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise ValueError(f"{path} has more than one column named {repeated[0]!r}. Rename them.")
-        numeric = [
-            j for j in (*features, target_at, weight_at) if j is not None and j not in declared
-        ]
-        spelling = _with_decimal_mark(sheet, numeric, spelling)
-        columns = [_cells(sheet, j, spelling, () if j in declared else None) for j in features]
-        y = _target(sheet, target_at, spelling, regression)
-        for cells in (*filter(holds_categories, columns), y):
-            spell.require_one_case(cells, spelling)
-        weights = None
-        if weight_at is not None:
-            weights = numbers_of(_cells(sheet, weight_at, spelling), keep_distinct=False)
-        blank = [j for j, name in enumerate(sheet.names) if not name]
-        unnamed = sum(not _cells(sheet, j, spelling, ()).missing.all() for j in blank)
-        return Data(
-            Table(sheet.n_rows, len(names), names, columns.__getitem__), y, weights, unnamed
-        )
+    assert roles.target is not None
+    named = (roles.target, roles.weight, *roles.drop, *roles.categorical, *roles.ordered)
+    sheet = open_sheet(path, _expecting(layout, filter(None, named)), hints)
+    position = _finder(path, sheet)
+    target, weight = position(roles.target), position(roles.weight) if roles.weight else None
+    others = {target, weight, *map(position, roles.drop)}
+    features = [j for j, name in enumerate(sheet.names) if name and j not in others]
+    names = tuple(sheet.names[j] for j in features)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"{path} has more than one column named {repeated[0]!r}. Rename them.")
+    if not features:
+        raise ValueError(f"{path} has no named column left to predict {roles.target!r} from.")
+    if not layout.no_header:
+        _require_header(path, sheet, target)
+    sheet = _declared(sheet, roles, position)
+    data = _data(sheet, features, names, target, weight, roles, hints.markers, hints.markers)
+    unnamed = [j for j, name in enumerate(sheet.names) if not name]
+    if count := sum(bool(distinct_of(sheet.column(j)).values) for j in unnamed):
+        note = f"Left out {count} column{'s' * (count > 1)} with no name, such as a row index."
+        return data._replace(notes=(*data.notes, note))
+    return data
 
 
 def read_for_model(
-    path: Path, model: Model, *, with_target: bool = False, target: str | None = None,
-    encoding: str = "utf-8-sig", spelling: Spelling = Spelling(),
-) -> Data:  # fmt: skip
+    path: Path, columns: Columns, classes: Array | None, roles: Roles, layout: Layout, hints: Hints
+) -> Data:
     """The model's columns, in any order. Without a name, the target is the one column left over."""
-    names = model.columns.names
-    with open_sheet(path, names or ([target] if target else []), encoding) as sheet:
-        named = [j for j, name in enumerate(sheet.names) if name]
-        target_at = None if target is None else _position(sheet, target)
-        if names is None:  # it was fitted on an array, so columns go by their order
-            target_at = named[-1] if with_target and target_at is None else target_at
-            features = [j for j in named if j != target_at]
-        else:
-            features = [_position(sheet, name, taken=names) for name in names]
-        if with_target and target_at is None:
-            if len(rest := set(named) - set(features)) != 1:
-                raise ValueError(
-                    f"{path} has {len(rest)} columns besides the model's. Pass --target."
-                )
-            (target_at,) = rest
-        known = dict(model.columns.categories)
-        numeric = [j for k, j in enumerate(features) if k not in known]
-        spelling = _with_decimal_mark(sheet, numeric + [target_at or 0] * with_target, spelling)
-        columns = [_cells(sheet, j, spelling, known.get(k)) for k, j in enumerate(features)]
-        y = None
-        if with_target and target_at is not None:
-            y = _target(sheet, target_at, spelling, model.classes is None)
-        return Data(Table(sheet.n_rows, len(columns), names, columns.__getitem__), y)
+    names, kinds, with_target = columns.names, columns.kinds, roles.needs_target
+    layout = _expecting(layout, filter(None, (*(names or ()), roles.target, *roles.keep)))
+    if not layout.names and not layout.no_header:
+        layout = layout._replace(levels=frozenset().union(*(kind.levels for kind in kinds)))
+    sheet = open_sheet(path, layout, hints)
+    position = _finder(path, sheet, names or ())
+    named = [j for j, name in enumerate(sheet.names) if name]
+    target = None if roles.target is None else position(roles.target)
+    kept = [position(name) for name in roles.keep]
+    if names is not None and not (layout.no_header and _goes_by_order(names, sheet, with_target)):
+        features = [position(name) for name in names]
+    else:
+        target = named[-1] if with_target and target is None else target
+        features = [j for j in named if j != target]
+        if len(features) > columns.count:
+            features = [j for j in features if j not in kept]
+        if len(features) != columns.count:
+            raise ValueError(
+                f"{path} has {len(features)} columns but the model was fitted on "
+                f"{columns.count}. Give the same columns in the same order."
+            )
+    if with_target and target is None:
+        if len(rest := set(named) - set(features)) != 1:
+            raise ValueError(f"{path} has {len(rest)} columns besides the model's. Pass --target.")
+        (target,) = rest
+    markers = columns.missing if hints.missing is None else hints.missing
+    labels = () if classes is None else set(map(level_name, classes))
+    no_target = tuple(marker for marker in markers if marker not in labels)
+    weight = position(roles.weight) if roles.weight in sheet.names and roles.weight else None
+    data = _data(sheet, features, names, target, weight, roles, markers, no_target)
+    return data._replace(kept=tuple(map(sheet.column, kept)))
 
 
-def _position(sheet: Sheet, name: str, taken: Collection[str] = ()) -> int:
-    """The column of that name, or else the only one that differs from it just by case."""
-    found = [j for j, own in enumerate(sheet.names) if own == name] or [
-        j
-        for j, own in enumerate(sheet.names)
-        if spell.folded(own) == spell.folded(name) and own not in taken
-    ]
-    rivals = [
-        other
-        for other in taken
-        if spell.folded(other) == spell.folded(name) and other not in sheet.names
-    ]
-    if len(found) != 1 or len(rivals) > 1:
-        listed = ", ".join(map(repr, sheet.names[:20])) + ", ..." * (len(sheet.names) > 20)
-        problem = "No column is" if len(found) < 2 else f"{len(found)} columns are"
-        raise ValueError(f"{problem} named {name!r}. The file's header has {listed}.")
-    return found[0]
+def _expecting(layout: Layout, names: Iterable[str]) -> Layout:
+    return layout if layout.no_header else layout._replace(names=frozenset(map(folded, names)))
 
 
-def _with_decimal_mark(sheet: Sheet, numeric: Sequence[int], spelling: Spelling) -> Spelling:
-    if spelling.decimal or not sheet.is_text:
-        return spelling
-    columns = ((sheet.names[j], sheet.column(j)) for j in numeric)
-    return spelling._replace(decimal=spell.decimal_mark(columns))
+def _goes_by_order(names: Sequence[str], sheet: Sheet, with_target: bool) -> bool:
+    """In a file with no header, unless it is laid out as the training file with no header was."""
+    is_bare = not with_target and sum(map(bool, sheet.names)) == len(names)
+    return is_bare or "0" in names or not all(map(str.isdigit, names))
 
 
-def _cells(
-    sheet: Sheet, j: int, spelling: Spelling, categories: Sequence[str] | None = None
-) -> Cells:
-    values, where = sheet.column(j), f"Column {sheet.names[j]!r}"
-    if not sheet.is_text:
-        cells = cells_of(np.ma.getdata(values), where, np.ma.getmaskarray(values))
-        return cells._replace(is_categorical=categories is not None)
-    if categories is None:
-        return spell.values_of(values, where, spelling)
-    return spell.categories_of(values, where, spelling, categories)
+def _finder(path: Path, sheet: Sheet, taken: Collection[str] = ()) -> Callable[[str], int]:
+    """Finds the column of a name, or else the only one that differs from it just by case."""
+    exact, alike, claimed = defaultdict(list), defaultdict(list), set(taken)
+    for j, own in enumerate(sheet.names):
+        exact[own].append(j)
+        if own not in claimed:
+            alike[folded(own)].append(j)
+    rivals = Counter(folded(name) for name in claimed if name not in exact)
+
+    def position(name: str) -> int:
+        found = exact.get(name) or (alike[folded(name)] if rivals[folded(name)] < 2 else [])
+        if len(found) > 1:
+            raise ValueError(f"{path} has more than one column named {name!r}. Rename them.")
+        if not found:
+            listed = ", ".join(repr(own[:40]) for own in sheet.names[:20])
+            raise ValueError(
+                f"No column is named {name!r}. The header of {path} has {listed}"
+                f"{', ...' * (len(sheet.names) > 20)}. If that row is data, pass --no-header, "
+                "which names the columns 1, 2, ..."
+            )
+        return found[0]
+
+    return position
 
 
-def _target(sheet: Sheet, j: int, spelling: Spelling, regression: bool) -> Cells:
-    if regression or not sheet.is_text:
-        return _cells(sheet, j, spelling)
-    return spell.labels_of(sheet.column(j), f"Column {sheet.names[j]!r}", spelling)
+def _require_header(path: Path, sheet: Sheet, target: int) -> None:
+    """A first row with numbers, whose "name" for the target is one of its labels, is data."""
+    cells, name = sheet.column(target), sheet.names[target]
+    has_numbers = cells.lines is not None and any(map(PLAIN_NUMBER.fullmatch, sheet.names))
+    is_counted = all(own in ("", str(j), str(j + 1)) for j, own in enumerate(sheet.names))
+    if has_numbers and not is_counted and name in map(level_name, distinct_of(cells).values):
+        raise ValueError(
+            f"The first row of {path} looks like data: {name!r} is also a value in its column. "
+            f"Pass --no-header --target {target + 1}, or rename the column."
+        )
+
+
+def _declared(sheet: Sheet, roles: Roles, position: Callable[[str], int]) -> Sheet:
+    orders = {position(name): order for name, order in roles.ordered.items()}
+    declared = {*map(position, roles.categorical), *orders}
+    for j, order in orders.items():
+        cells = sheet.column(j)
+        found = distinct_of(cells, [m for m in cells.hints.markers if m not in order])
+        names = list(map(level_name, found.values))
+        places = matched(names, order, likenesses(case_sensitive=cells.hints.case_sensitive))
+        if (places < 0).any():
+            raise found.error(int(np.argmin(places)), "has", "Add it to the levels of --ordered.")
+
+    def column(j: int) -> Cells:
+        cells = sheet.column(j)
+        order = orders.get(j, cells.order)
+        return cells._replace(is_categorical=True, order=order) if j in declared else cells
+
+    return sheet._replace(column=column)
+
+
+def _data(
+    sheet: Sheet, features: list[int], names: tuple[str, ...] | None, target: int | None,
+    weight: int | None, roles: Roles, markers: tuple[str, ...], no_target: tuple[str, ...],
+) -> Data:  # fmt: skip
+    used = [j for j in (*features, target, weight) if j is not None]
+    column = in_context(sheet.column, markers, used)
+    X = CellTable(sheet.n_rows, len(features), names, lambda k: column(features[k]), None, markers)
+    if target is None:
+        return Data(X)
+    data, weights = Data(X, column(target)), None if weight is None else column(weight)
+    lacking = distinct_of(column(target), no_target).codes < 0
+    if lacking.any():
+        if not roles.skip_missing_target or lacking.all():
+            raise _no_target(column(target), int(np.argmax(lacking)))
+        rows, count = np.flatnonzero(~lacking), int(lacking.sum())
+        note = f"Left out {count:,} row{'s' * (count > 1)} with no target."
+        data, weights = data.rows(rows)._replace(notes=(note,)), weights and weights.rows(rows)
+    return data._replace(weights=weights and _weights(weights))
+
+
+def _no_target(cells: Cells, row: int) -> ValueError:
+    skip = "pass --skip-missing-target to leave such rows out"
+    if isinstance(cell := cells.values[row], str) and cell.strip():
+        return ValueError(
+            f"{cells.where} is {cell!r} in {cells.place(row)}, which marks a missing value. "
+            f"If it is a label, pass --missing ''. If not, {skip}."
+        )
+    return ValueError(f"{cells.where} is missing in {cells.place(row)}. Fill it in, or {skip}.")
+
+
+def _weights(cells: Cells) -> Floats:
+    weights = read(cells, NUMBER)
+    if not (weights >= 0).all():
+        place = cells.place(int(np.argmin(weights >= 0)))
+        raise ValueError(f"{cells.where} is missing or negative in {place}. Give it a weight.")
+    return weights

@@ -1,153 +1,120 @@
-"""A CSV, TSV or Parquet file as named columns. DuckDB parses it, and finds the separator."""
+"""A table file as named columns of cells. Libraries parse it, and decide nothing about kinds."""
 
-import csv
-import tempfile
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+import gzip
+import io
+import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from refboost._base import Array
 from refboost.extras import needs_extra
-from refboost.files.tables.spelling import folded
-from refboost.inputs.cells import PLAIN_NUMBER
-from refboost.inputs.limits import MAX_ROWS, require_within
+from refboost.files.tables.delimited import delimited_grid
+from refboost.files.tables.grids import Grid, Layout, grid_of, names_found
+from refboost.inputs.cells import Cells, Hints, cells_of
+from refboost.inputs.frames import as_series, cells_of_series
+from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_CELLS, require_within
 
 with needs_extra("tables"):
-    import duckdb
+    import pyarrow
+    import pyarrow.parquet
+    import python_calamine
 
-TITLE_ROWS = 100  # how far down the header may be
-# The header is read as a row, since DuckDB would rename columns that differ only in case. Every
-# cell stays text, and no row is a comment.
-_READ_TEXT = """read_csv($path, header = false, all_varchar = true, quote = '"', escape = '"',
-    comment = '', sample_size = -1, hive_partitioning = false)"""
+MAX_TABLE_BYTES = 4 * 2**30  # unpacked
+FORMATS = "refboost reads CSV and other delimited text, gzip, Parquet and Excel workbooks"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods are zip files; xls is not
+_OTHER_FORMATS = {
+    ".json": "JSON", ".jsonl": "JSON", ".ndjson": "JSON", ".xml": "XML", ".html": "HTML",
+    ".htm": "HTML", ".arff": "ARFF", ".feather": "Arrow", ".arrow": "Arrow", ".zip": "zip",
+    ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".tar": "tar", ".pdf": "PDF", ".npy": "numpy",
+    ".npz": "numpy", ".pkl": "pickle", ".rds": "R", ".rda": "R", ".sav": "SPSS", ".dta": "Stata",
+    ".sas7bdat": "SAS", ".sqlite": "SQLite", ".h5": "HDF5", ".numbers": "Numbers",
+}  # fmt: skip
 
 
 class Sheet(NamedTuple):
     names: list[str]  # "" for a column without one
     n_rows: int
-    column: Callable[[int], Array]  # text with "" for an empty cell, or Parquet's masked values
-    is_text: bool
+    column: Callable[[int], Cells]
 
 
-@contextmanager
-def open_sheet(path: Path, expected: Collection[str], encoding: str) -> Iterator[Sheet]:
-    """The rows below the header, which is the row with the most of the expected names.
-
-    Spec: FILE-TABLE
-    """
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    with tempfile.TemporaryDirectory() as folder:
-        settings: dict[str, Any] = offline | {"temp_directory": folder}
-        with duckdb.connect(config=settings) as database:
-            database.execute("set enable_progress_bar = false")
-            copy = Path(folder) / "table"  # under this name, no * or ? is taken for a pattern
-            try:
-                if path.suffix.lower() in (".parquet", ".pq"):
-                    copy.symlink_to(path.resolve(strict=True))
-                    sheet = _parquet(database, copy)
-                else:
-                    _copy_filled_lines(path, copy, encoding)
-                    sheet = _text(database, copy, expected, path)
-            except duckdb.Error as cause:
-                detail = str(cause).splitlines()[0].replace(str(copy), str(path))
-                raise ValueError(f"{path} cannot be read as a table. {detail}") from None
-            if sheet.n_rows == 0:
-                raise ValueError(f"{path} has no rows below its header.")
-            require_within(sheet.n_rows, MAX_ROWS, f"Rows of {path}", "Use a sample of the rows.")
-            yield sheet
-
-
-def _copy_filled_lines(path: Path, copy: Path, encoding: str) -> None:
+def open_sheet(path: Path, layout: Layout, hints: Hints) -> Sheet:
+    """Spec: FILE-TABLE"""
+    if other := _OTHER_FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix):
+        raise ValueError(f"{path} is a {other} file, and {FORMATS}. Unpack or convert it.")
     try:
-        with path.open(encoding=encoding) as source, copy.open("w", encoding="utf-8") as out:
-            out.writelines(line if line.strip() else "\n" for line in source)
-    except (UnicodeError, LookupError) as cause:
-        raise ValueError(
-            f"{path} is not {encoding.removesuffix('-sig')} text ({cause}). Save it as UTF-8 CSV, "
-            "or pass its --encoding, such as cp1252 or utf-16. "
-            "A Parquet file's name must end in .parquet."
-        ) from None
+        data = _contents(path)
+        if layout.sheet is not None and not data.startswith(_WORKBOOKS):
+            raise ValueError("It is no workbook, so --sheet does not apply. Remove it.")
+        if data.startswith(b"PAR1"):
+            sheet = _parquet(data, layout, hints)
+        elif data.startswith(_WORKBOOKS):
+            sheet = _of_grid(_workbook(data, layout), hints)
+        else:
+            sheet = _of_grid(delimited_grid(data, layout), hints)
+    except (
+        gzip.BadGzipFile, zlib.error, EOFError, pyarrow.ArrowException,
+        python_calamine.CalamineError,
+    ) as cause:  # fmt: skip
+        raise ValueError(f"{path} is damaged or of another format ({cause}). {FORMATS}.") from None
+    except ValueError as cause:
+        raise ValueError(f"{path}: {cause}") from None
+    if sheet.n_rows == 0:
+        raise ValueError(f"{path} has no rows below its header. If it has none, pass --no-header.")
+    return sheet
 
 
-def _parquet(database: Any, copy: Path) -> Sheet:
-    where = {"path": str(copy)}
-    database.execute("create table t as from read_parquet($path, hive_partitioning = false)", where)
-    schema = database.execute(
-        "select name, num_children from parquet_schema($path)", where
-    ).fetchall()
-    if nested := [name for name, n_children in schema[1:] if n_children]:
-        raise ValueError(f"Column {nested[0]!r} holds lists or records. Flatten it, or remove it.")
-    names = [name for name, _ in schema[1:]]
-    kinds = [str(kind) for kind in database.table("t").types]
-
-    def column(j: int) -> Array:
-        cast = "::timestamp" if kinds[j] == "TIMESTAMP WITH TIME ZONE" else ""
-        return np.ma.asarray(
-            database.execute(f"select #{j + 1}{cast} as c from t").fetchnumpy()["c"]
-        )
-
-    # pandas stores an unnamed index under this name.
-    names = ["" if name.startswith("__index_level_") else name for name in names]
-    return Sheet(names, len(database.table("t")), column, is_text=False)
+def _contents(path: Path) -> bytes:
+    data, remedy = bytearray(), "Split the file, or use a sample of its rows."
+    require_within(path.stat().st_size, MAX_TABLE_BYTES, "Its bytes", remedy)
+    with path.open("rb") as file:
+        source = gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # noqa: SIM115
+        while block := source.read(2**24):
+            data += block
+            require_within(len(data), MAX_TABLE_BYTES, "Its bytes", remedy)
+    return bytes(data)
 
 
-def _text(database: Any, copy: Path, expected: Collection[str], path: Path) -> Sheet:
-    database.execute(f"create table t as from {_READ_TEXT}", {"path": str(copy)})
-    whole_row = f"concat({', '.join(database.table('t').columns)})"  # DuckDB's own names
-    database.execute(rf"delete from t where regexp_full_match({whole_row}, '[\s\xa0]*')")
-    rows = database.execute(f"select rowid, * from t limit {TITLE_ROWS}").fetchall()
-    if not rows:
-        raise ValueError(f"{path} is empty.")
-    cells = [[(cell or "").strip() for cell in row[1:]] for row in rows]
-    wanted = {folded(name) for name in expected}
-    filled = [sum(map(bool, row)) for row in cells]
-    # A title has one cell, and may well be one of the names.
-    found = [
-        (len(wanted & set(map(folded, row))), count > 1, -i)
-        for i, (row, count) in enumerate(zip(cells, filled, strict=True))
+def _of_grid(grid: Grid, hints: Hints) -> Sheet:
+    hints = hints._replace(separator=grid.separator)
+
+    def column(j: int) -> Cells:
+        cells = cells_of(grid.cells[:, j], f"Column {grid.names[j]!r}")
+        return cells._replace(lines=grid.lines, hints=hints)
+
+    return Sheet(grid.names, len(grid.lines), column)
+
+
+def _parquet(data: bytes, layout: Layout, hints: Hints) -> Sheet:
+    file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
+    n_rows, remedy = file.metadata.num_rows, "Use a sample of the rows."
+    require_within(n_rows, MAX_ROWS, "Its rows", remedy)
+    require_within(n_rows * file.metadata.num_columns, MAX_TABLE_CELLS, "Its cells", remedy)
+    table = file.read()
+    # pandas stores an unnamed index under this name, and notes its categoricals of numbers apart.
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    if layout.no_header:
+        names = [str(j + 1) for j in range(len(names))]
+    noted = (table.schema.pandas_metadata or {}).get("columns", ())
+    declared = {each.get("field_name") for each in noted if each["pandas_type"] == "categorical"}
+
+    def column(j: int) -> Cells:
+        cells = cells_of_series(as_series(table.column(j)), f"Column {names[j]!r}")
+        is_categorical = cells.is_categorical or table.field(j).name in declared
+        return cells._replace(is_categorical=is_categorical, hints=hints)
+
+    return Sheet([name.strip() for name in names], n_rows, column)
+
+
+def _workbook(data: bytes, layout: Layout) -> Grid:
+    book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    listed = ", ".join(map(repr, book.sheet_names))
+    if layout.sheet is not None and layout.sheet not in book.sheet_names:
+        raise ValueError(f"No sheet is named {layout.sheet!r}. Pass one of {listed} as --sheet.")
+    sheets = [
+        list(enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), start=1))
+        for name in (book.sheet_names if layout.sheet is None else [layout.sheet])
     ]
-    matches, _, place = max(found)
-    if not matches:
-        _require_even_rows(copy, path)
-        place = -next((i for i, count in enumerate(filled) if count > 1), 0)
-    names, first = cells[-place], rows[-place][0] + 1
-    if not expected and all(
-        PLAIN_NUMBER.fullmatch(name.replace(",", ".")) for name in names if name
-    ):
-        names, first = [f"x{j}" for j in range(len(names))], first - 1  # there is no header
-    database.execute(f"delete from t where rowid < {first}")
-
-    def column(j: int) -> Array:
-        found = database.execute(f"select coalesce(#{j + 1}, '') as c from t").fetchnumpy()["c"]
-        return np.strings.strip(found.astype(np.dtypes.StringDType()))
-
-    return Sheet(names, len(database.table("t")), column, is_text=True)
-
-
-def _require_even_rows(copy: Path, path: Path) -> None:
-    """Name the line that keeps DuckDB from seeing the columns. It only reports one wide column."""
-    with copy.open(encoding="utf-8", newline="") as file:
-        separator = max(",;\t|", key=file.read(2**16).count)
-        file.seek(0)
-        reader = csv.reader(file, delimiter=separator, strict=True)
-        widths: list[tuple[int, int]] = []
-        try:
-            widths.extend((reader.line_num, len(row)) for row in reader if row)
-        except csv.Error as cause:
-            line = widths[-1][0] + 1 if widths else 1
-            raise ValueError(
-                f"{path}, line {line}: a quote is not closed properly ({cause})."
-            ) from None
-    usual = Counter(width for _, width in widths).most_common(1)[0][0]
-    start = next((i for i, (_, width) in enumerate(widths) if 2 * width > usual), 0)
-    uneven: Sequence[tuple[int, int]] = [each for each in widths[start:] if each[1] != usual]
-    if uneven:
-        line, width = uneven[0]
-        raise ValueError(
-            f"{path}, line {line}: it has {width} cells but most lines have {usual}. "
-            "Give every row every column, and put cells that hold the separator in quotes."
-        )
+    scores = [(names_found(rows, layout), bool(rows)) for rows in sheets]
+    if scores.count(max(scores)) > 1 and max(scores)[1]:
+        raise ValueError(f"More than one sheet could be meant. Pass one of {listed} as --sheet.")
+    return grid_of(sheets[scores.index(max(scores))], layout, "", object)

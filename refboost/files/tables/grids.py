@@ -1,0 +1,135 @@
+"""The table among the rows of a text file or a worksheet: its header, and the rows below it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from refboost._base import Array, Ints
+from refboost.inputs.cells import tidy
+from refboost.inputs.levels import folded, level_name
+from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_CELLS, require_within
+from refboost.inputs.numerals import numeral_of
+
+Row: TypeAlias = tuple[int, list[Any]]  # its line, from 1, and its cells
+TOP_ROWS = 100  # how far down the header may be
+
+
+class Layout(NamedTuple):
+    """What the options and the model say of a file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    no_header: bool = False
+    names: frozenset[str] = frozenset()  # expected in the header, and folded
+    # If no names are expected, a first row that holds a number or one of these is data.
+    levels: frozenset[str] | None = None
+
+
+class Grid(NamedTuple):
+    names: list[str]
+    cells: Array
+    lines: Ints
+    separator: str
+
+
+def names_in(cells: Sequence[Any], layout: Layout) -> int:
+    return len(layout.names.intersection(folded(level_name(cell)) for cell in cells))
+
+
+def names_found(rows: Sequence[Row], layout: Layout) -> int:
+    return max((names_in(cells, layout) for _, cells in rows[:TOP_ROWS]), default=0)
+
+
+def grid_of(rows: Iterable[Row], layout: Layout, separator: str, cell_type: Any) -> Grid:
+    """Spec: FILE-HEADER"""
+    filled = (row for row in rows if _span(row[1]))
+    if not (top := list(islice(filled, TOP_ROWS))):
+        raise ValueError("It is empty.")
+    at = _header(top, layout)
+    header = top[at][1]
+    if layout.no_header or _is_data(header, layout):
+        width = max(_span(cells) for _, cells in top[at:] if len(cells) == len(header))
+        numbers = [str(j + 1) if j < width else "" for j in range(len(header))]
+        return _body(numbers, chain(top[at:], filled), separator, cell_type)
+    names, below = [tidy(level_name(cell)) for cell in header], top[at + 1 :]
+    if _has_row_names(names, below, separator):
+        names = ["", *names]
+    # Files that were joined repeat their header.
+    body = (row for row in chain(below, filled) if row[1] != header or len(header) == 1)
+    return _body(names, body, separator, cell_type)
+
+
+def _span(cells: Sequence[Any]) -> int:
+    """The number of cells, but for the empty ones at the end."""
+    span = len(cells)
+    while span and isinstance(cells[span - 1], str) and not cells[span - 1].strip():
+        span -= 1
+    return span
+
+
+def _has_number(cells: Sequence[Any]) -> bool:
+    numerals = (numeral_of(level_name(cell).strip()) for cell in cells)
+    return any(numeral and numeral.digits and numeral.is_amount for numeral in numerals)
+
+
+def _is_data(first: Sequence[Any], layout: Layout) -> bool:
+    if layout.levels is None:
+        return False
+    return _has_number(first) or any(level_name(cell).strip() in layout.levels for cell in first)
+
+
+def _header(top: Sequence[Row], layout: Layout) -> int:
+    """The row with the most of the expected names, if only titles stand above it."""
+    spans = [_span(cells) for _, cells in top]
+    scores = [(names_in(row[1], layout), span > 1) for row, span in zip(top, spans, strict=True)]
+    at = scores.index(max(scores))
+    if scores[at][0] > 1 or (scores[at][0] and all(_is_title(top, i, at) for i in range(at))):
+        return at
+    width = Counter(spans).most_common(1)[0][0]
+    # Without a header, a first row whose last cells are empty is not to be taken for a title.
+    return next(i for i, span in enumerate(spans) if span > 1 or span == width or (
+        len(top[i][1]) == width and (layout.no_header or _has_number(top[i][1]))
+    ))  # fmt: skip
+
+
+def _is_title(top: Sequence[Row], i: int, header: int) -> bool:
+    (line, cells), width = top[i], _span(top[header][1])
+    if _span(cells) >= max(2, width - 1) and _has_number(top[header][1]):
+        return False  # this is the header, and the other is a row of data that holds a name
+    is_set_apart = top[header][0] - line > header - i or str(cells[0]).startswith("#")
+    return _span(cells) < width or is_set_apart
+
+
+def _has_row_names(names: list[str], below: Sequence[Row], separator: str) -> bool:
+    """R writes them first, with no heading. With commas, the extra cell may be a decimal's."""
+    if not below or any(len(cells) != len(names) + 1 for _, cells in below):
+        return False
+    firsts = [cells[0] for _, cells in below]
+    is_counted = firsts == [str(i + 1) for i in range(len(firsts))] and len(firsts) > 3
+    is_sure = separator != "," or is_counted or not _has_number(firsts)
+    has_last = any(_span(cells) > len(names) for _, cells in below)
+    return is_sure and has_last and len(set(firsts)) == len(firsts)
+
+
+def _body(names: list[str], rows: Iterator[Row], separator: str, cell_type: Any) -> Grid:
+    width, least = len(names), _span(names)
+    blocks, lines = [np.empty((0, width), cell_type)], list[int]()
+    while some := list(islice(rows, max(1, 2**16 // width))):
+        for line, cells in some:
+            if len(cells) != width:
+                if len(cells) < least or _span(cells) > width:
+                    raise ValueError(
+                        f"Line {line} has {len(cells)} cell{'s' * (len(cells) > 1)} but the table "
+                        f"has {width}. Give every row every column, put cells that hold the "
+                        "separator in quotes, or pass the right --separator."
+                    )
+                cells[:] = (cells + [""] * width)[:width]
+        blocks.append(np.array([cells for _, cells in some], cell_type))
+        lines += [line for line, _ in some]
+        require_within(len(lines), MAX_ROWS, "Its rows", "Use a sample of them.")
+        require_within(len(lines) * width, MAX_TABLE_CELLS, "Its cells", "Use a sample of rows.")
+    return Grid(names, np.concatenate(blocks), np.array(lines, np.int64), separator)
