@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
+from refboost.explaining import latex
+
 GAP = "…"
 
 
@@ -42,7 +44,8 @@ class Document:
 
     def latex(self) -> str:
         """A fragment that needs no package."""
-        return "\n\n".join(map(_latex, self.blocks))
+        body = "\n\n\\medskip\n".join(map(_latex, self.blocks))
+        return f"{latex.DEFINITIONS}\n{body}" if r"\refboostchar" in body else body
 
     def html(self) -> str:
         # The classes stop a notebook from reading a user's $ as mathematics.
@@ -108,33 +111,12 @@ def _markdown(block: str | Table | Lines) -> str:
     return "\n".join("| " + " | ".join(map(escaped, row)) + " |" for row in rows)
 
 
-_LATEX = str.maketrans(
-    {c: "\\" + c for c in "&%$#_{}"}
-    | {c: "{" + c + "}" for c in "[]*"}  # after a line break they would be its options
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": "$<$", ">": "$>$", "|": "$|$", "`": r"\`{}", GAP: r"\ldots{}", "≤": r"$\le$"}
-    | {"ε": r"$\varepsilon$", "α": r"$\alpha$", "∏": r"$\prod$", "½": r"$\frac{1}{2}$"}
-    | {"−": "$-$", "∞": r"$\infty$", "→": r"$\to$", "²": "$^2$", "ρ": r"$\rho$"}
-)
-
-
 def _latex(block: str | Table | Lines) -> str:
-    def escaped(text: str) -> str:
-        return printable(text).translate(_LATEX)
-
     if isinstance(block, str):
-        return r"\noindent " + escaped(block)
+        return latex.paragraph(printable(block))
     if isinstance(block, Lines):
-        layout = "l"
-        lines = [
-            rf"\hspace*{{{(len(line) - len(line.lstrip())) / 2:g}em}}{escaped(line.lstrip())} \\"
-            for line in block.lines
-        ]
-    else:
-        layout = "l" * len(block.header)
-        lines = [" & ".join(map(escaped, row)) + r" \\" for row in (block.header, *block.rows)]
-        lines.insert(1, r"\hline")
-    return "\n".join([rf"\noindent\begin{{tabular}}{{{layout}}}", *lines, r"\end{tabular}"])
+        return latex.indented([*map(printable, block.lines)])
+    return latex.tabular([[*map(printable, row)] for row in (block.header, *block.rows)])
 
 
 def _html(block: str | Table | Lines) -> str:
