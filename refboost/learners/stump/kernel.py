@@ -2,13 +2,15 @@
 
 `sweep` and `first_best_cut` are the definition: walk along sorted rows, score every cut, and take
 the first that ties with the best. Given whole columns, they are the plain sweep. On large data,
-`sum_blocks` and `promising_blocks` first find the few stretches where a cut can still win or tie.
+`screen` first finds the few features, and `promising_blocks` the few stretches of them, where a cut
+can still win or tie. `rate_subsets` does for the levels of a category what `sweep` does for rows.
 
 `neg` and `pos` are the weights of the two classes. Each feature has its own `totals` of them,
 summed in the order of its own sweep. A side without a class is then left exactly 0 of it, and not a
 remainder δ, whose entropy of δ·ln(1/δ) would be enough to break a tie.
 """
 
+import inspect
 import math
 from typing import NamedTuple
 
@@ -54,6 +56,22 @@ def cost(criterion: int, left_neg: float, left_pos: float, neg: float, pos: floa
     return impurity(criterion, left_neg, left_pos) + impurity(criterion, right_neg, right_pos)
 
 
+_impurity = inspect.unwrap(impurity)
+
+
+def unsplit_cost(criterion: int, neg: float, pos: float) -> float:
+    """What the better constant costs. Python runs this itself, which saves compiling it."""
+    return min(neg, pos) if criterion == ERROR else _impurity(criterion, neg, pos)
+
+
+@subroutine
+def moved(entry: int, weights: Floats, neg: float, pos: float) -> tuple[float, float]:
+    """A side's neg and pos, once the entry's row has joined it."""
+    weight = weights[entry & ROW]
+    as_pos = weight * ((entry & IS_POS) != 0)
+    return neg + (weight - as_pos), pos + as_pos
+
+
 @subroutine
 def sweep(
     entries: Array, weights: Floats, from_neg: float, from_pos: float, neg: float, pos: float,
@@ -68,9 +86,7 @@ def sweep(
     least = math.inf
     moved_neg = moved_pos = 0.0  # from 0, so that a block's rows sum as they did in `sum_blocks`
     for i in range(len(entries)):
-        weight = weights[entries[i] & ROW]
-        as_pos = weight * ((entries[i] & IS_POS) != 0)
-        moved_neg, moved_pos = moved_neg + (weight - as_pos), moved_pos + as_pos
+        moved_neg, moved_pos = moved(entries[i], weights, moved_neg, moved_pos)
         left_neg, left_pos = from_neg + moved_neg, from_pos + moved_pos
         here = cost(criterion, left_neg, left_pos, neg, pos) if entries[i] & IS_LAST else math.inf
         least = here if here < least else least
@@ -80,19 +96,35 @@ def sweep(
 
 
 @kernel
+def sum_columns(
+    entries: Array, where: Array, weights: Floats, missing: Floats, totals: Floats
+) -> None:
+    """Neg and pos of the missing rows and of all rows, for stretches that are whole columns."""
+    for k in range(len(where)):
+        f, neg, pos = where[k, 0], 0.0, 0.0
+        for i in range(entries.shape[1]):
+            if i == where[k, 2]:  # the missing rows are summed by themselves
+                totals[f, 0], totals[f, 1], neg, pos = neg, pos, 0.0, 0.0
+            neg, pos = moved(entries[f, i], weights, neg, pos)
+        if where[k, 2] < entries.shape[1]:
+            missing[f, 0], missing[f, 1] = neg, pos
+        totals[f, 0] += neg
+        totals[f, 1] += pos
+
+
+@kernel
 def first_best_cut(
     entries: Array, n_present: Array, weights: Floats, stretches: Stretches, missing: Floats,
-    totals: Floats, criterion: int, band: float, costs: Floats,
-) -> tuple[int, int, int, bool, float, float, float]:  # fmt: skip
-    """The first cut within the band of the cheapest stump, or feature −1 if that is a constant.
+    totals: Floats, criterion: int, least: float, band: float, costs: Floats,
+) -> tuple[tuple[int, int, int, bool, float, float, float], float]:  # fmt: skip
+    """The first cut within the band of the least cost, and that cost, which starts at `least`.
 
-    Gives the feature, the places of the rows on both sides, whether missing values go left, the
-    gain, and neg and pos on the left. Pass 0 finds each stretch's least cost. Pass 1 goes back for
-    the first cut that ties.
+    A cut is its feature (−1 for none), the places of the rows on both sides, whether missing values
+    go left, its cost, and neg and pos on the left. Pass 0 finds each stretch's least cost. Pass 1
+    goes back for the first cut that ties.
 
     Spec: SPLIT-BEST, SPLIT-TIES, SPLIT-MISSING
     """
-    least = unsplit = cost(criterion, 0.0, 0.0, totals[0, 0], totals[0, 1])  # the better constant
     found = (-1, 0, 0, False, 0.0, 0.0, 0.0)
     for looking_for_tie in range(2):
         good_enough = least + band if looking_for_tie else -math.inf
@@ -121,58 +153,74 @@ def first_best_cut(
                     high += 1
                 has_right_side = high < n_present[f] or (has_missing and not missing_left)
                 if has_right_side and (found[0] < 0 or low < found[1]):
-                    found = (f, low, high, missing_left == 1, unsplit - here, left_neg, left_pos)
-    return found
+                    found = (f, low, high, missing_left == 1, here, left_neg, left_pos)
+    return found, least
 
 
 @kernel
-def sum_blocks(codes: Array, weights: Floats, sums: Floats) -> None:
-    """Add each row's weight to its block and class, which are one byte of `codes`.
+def screen(
+    entries: Array, skips: Array, weights: Floats, neg: float, pos: float, criterion: int,
+    costs: Floats,
+) -> None:  # fmt: skip
+    """The least cost of each feature, up to rounding, in one pass that skips a run of equal values.
 
-    Four features share a pass, so that each weight is loaded once for the four.
+    A cut costs the same from either side. So the rows below the run are moved from the lowest up,
+    and those above it from the highest down. Each row of `skips` has a feature, its run's start and
+    stop, and the number of its values that are present.
+
+    Spec: STUMP-SCREEN
     """
-    in_fours = len(codes) - len(codes) % 4
-    for f in range(0, in_fours, 4):
-        for row in range(len(weights)):
-            weight = weights[row]
-            sums[f, codes[f, row]] += weight
-            sums[f + 1, codes[f + 1, row]] += weight
-            sums[f + 2, codes[f + 2, row]] += weight
-            sums[f + 3, codes[f + 3, row]] += weight
-    for f in range(in_fours, len(codes)):
-        for row in range(len(weights)):
-            sums[f, codes[f, row]] += weights[row]
+    for k in range(len(skips)):
+        column, n_present = entries[skips[k, 0]], skips[k, 3]
+        least, missing_neg, missing_pos = math.inf, 0.0, 0.0
+        for entry in column[n_present:]:
+            missing_neg, missing_pos = moved(entry, weights, missing_neg, missing_pos)
+        for with_missing in range(2 if n_present < len(column) else 1):
+            side_neg, side_pos = with_missing * missing_neg, with_missing * missing_pos
+            for entry in column[: skips[k, 1]]:
+                side_neg, side_pos = moved(entry, weights, side_neg, side_pos)
+                if entry & IS_LAST:
+                    here = cost(criterion, side_neg, side_pos, neg, pos)
+                    least = here if here < least else least
+            side_neg, side_pos = with_missing * missing_neg, with_missing * missing_pos
+            for entry in column[skips[k, 2] - 1 : n_present][::-1]:
+                if entry & IS_LAST:
+                    here = cost(criterion, side_neg, side_pos, neg, pos)
+                    least = here if here < least else least
+                side_neg, side_pos = moved(entry, weights, side_neg, side_pos)
+        costs[k] = least
 
 
 @kernel
 def promising_blocks(
-    sums: Floats, edges: Array, has_cuts: Array, criterion: int, band_share: float,
+    features: Array, sums: Floats, edges: Array, has_cuts: Array, criterion: int, band_share: float,
     totals: Floats, found: Stretches, bounds: Floats,
-) -> int:  # fmt: skip
-    """List the blocks that may hold a cut within the band of the best, and give their number.
+) -> tuple[int, float]:  # fmt: skip
+    """List blocks with a lower bound on their cuts. Give their number, and the highest bound at
+    which a cut may still tie with the best.
 
     Each block's end is a real candidate, so the cheapest end is a cost to beat. Inside a block, the
     left side's (neg, pos) stays in a rectangle. Every cost is concave, so a corner bounds it.
 
     Spec: STUMP-BLOCKS
     """
-    for f in range(len(sums)):
-        for block in range(sums.shape[1]):
-            totals[f, 0] += sums[f, block, 0]
-            totals[f, 1] += sums[f, block, 1]
-    band = band_share * (totals[0, 0] + totals[0, 1])
-    to_beat = cost(criterion, 0.0, 0.0, totals[0, 0], totals[0, 1])
     count, last = 0, sums.shape[1] - 1  # the last block holds the missing values
-    for f in range(len(sums)):
-        neg, pos, left_neg, left_pos = totals[f, 0], totals[f, 1], 0.0, 0.0
+    to_beat, room = math.inf, 0.0
+    for k in range(len(features)):
+        f, neg, pos, left_neg, left_pos = features[k], 0.0, 0.0, 0.0, 0.0
+        for block in range(last + 1):
+            neg, pos = neg + sums[k, block, 0], pos + sums[k, block, 1]
+        totals[f, 0], totals[f, 1] = neg, pos
+        if k == 0:  # the second band allows for rounding in the bound
+            to_beat, room = cost(criterion, 0.0, 0.0, neg, pos), 2 * band_share * (neg + pos)
         for block in range(last):
-            block_neg, block_pos = sums[f, block, 0], sums[f, block, 1]
+            block_neg, block_pos = sums[k, block, 0], sums[k, block, 1]
             if block_neg + block_pos == 0:
                 continue
             bound = math.inf
-            for missing_left in range(2 if sums[f, last, 0] + sums[f, last, 1] > 0 else 1):
-                from_neg = left_neg + missing_left * sums[f, last, 0]
-                from_pos = left_pos + missing_left * sums[f, last, 1]
+            for missing_left in range(2 if sums[k, last, 0] + sums[k, last, 1] > 0 else 1):
+                from_neg = left_neg + missing_left * sums[k, last, 0]
+                from_pos = left_pos + missing_left * sums[k, last, 1]
                 to_neg, to_pos = from_neg + block_neg, from_pos + block_pos
                 at_end = cost(criterion, to_neg, to_pos, neg, pos)
                 to_beat, bound = min(to_beat, at_end), min(bound, at_end)
@@ -180,7 +228,7 @@ def promising_blocks(
                     bound = min(bound, cost(criterion, from_neg, from_pos, neg, pos))
                     bound = min(bound, cost(criterion, from_neg, to_pos, neg, pos))
                     bound = min(bound, cost(criterion, to_neg, from_pos, neg, pos))
-            if bound <= to_beat + 2 * band:  # the second band allows for rounding in the bound
+            if bound <= to_beat + room:
                 found.where[count, 0] = f
                 found.where[count, 1], found.where[count, 2] = edges[f, block], edges[f, block + 1]
                 found.before[count, 0], found.before[count, 1] = left_neg, left_pos
@@ -188,11 +236,27 @@ def promising_blocks(
                 count += 1
             left_neg += block_neg
             left_pos += block_pos
-    kept = 0  # `to_beat` fell as the list grew, so some early entries can go
-    for k in range(count):
-        if bounds[k] <= to_beat + 2 * band:
-            for j in range(3):
-                found.where[kept, j] = found.where[k, j]
-            found.before[kept, 0], found.before[kept, 1] = found.before[k, 0], found.before[k, 1]
-            kept += 1
-    return kept
+    return count, to_beat + room
+
+
+@kernel
+def rate_subsets(
+    sums: Floats, starts: Array, one_by_one: Array, criterion: int, costs: Floats
+) -> None:
+    """The cost of sending each level left: with all that come before it, or else alone.
+
+    `sums` has neg and pos for the levels of one feature after another, and `starts` parts them.
+
+    Spec: SPLIT-SUBSET
+    """
+    for k in range(len(one_by_one)):
+        neg = pos = left_neg = left_pos = 0.0
+        for level in range(starts[k], starts[k + 1]):
+            neg, pos = neg + sums[level, 0], pos + sums[level, 1]
+        for level in range(starts[k], starts[k + 1]):
+            first = level if one_by_one[k] else starts[k]
+            if level == first:
+                left_neg = left_pos = 0.0
+            left_neg, left_pos = left_neg + sums[level, 0], left_pos + sums[level, 1]
+            takes_all = first == starts[k] and level + 1 == starts[k + 1]
+            costs[level] = math.inf if takes_all else cost(criterion, left_neg, left_pos, neg, pos)

@@ -1,0 +1,120 @@
+"""The two-class search's view of the features that have an order, built once for an ensemble."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from refboost._base import Array, Bools, Floats, Ints
+from refboost.learners.sorting import sort_column
+from refboost.learners.stump.kernel import IS_LAST, IS_POS, Stretches
+from refboost.learners.stump.threads import Threads
+
+N_BLOCKS = 128  # so that a block and a class fit in a byte; the last block is for missing values
+ROWS_FOR_BLOCKS = 500  # below this, the plain sweep is as quick
+CELLS_FOR_SCREEN = 10_000  # likewise
+CELLS_AT_ONCE = 2**16  # so that numpy's temporaries stay in the processor's cache
+
+
+class Blocks(NamedTuple):
+    codes: Array  # (features, rows): 2·block + class
+    edges: Ints  # (features, blocks): where each block starts in the sorted column
+    has_cuts: Bools  # (features, blocks): whether the block holds more than one value
+
+
+class SortedData(NamedTuple):
+    """Its features are numbered 0, 1, ... among themselves."""
+
+    features: Ints  # their numbers in X
+    entries: Array  # (features, rows): each column's flagged rows by value, the missing ones last
+    n_present: Ints  # (features,)
+    whole: Stretches  # one for each feature: the plain sweep
+    blocks: Blocks | None
+    skips: Ints  # (screened features, 4): see `kernel.screen`
+    unscreened: Ints  # the other features
+
+
+def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) -> SortedData:
+    shape = p, n = len(features), len(is_pos)
+    entries, skips = np.empty(shape, np.uint32), np.empty((p, 4), np.int64)
+    blocks = None
+    if n >= ROWS_FOR_BLOCKS:
+        edges, has_cuts = np.empty((p, N_BLOCKS), np.int64), np.zeros((p, N_BLOCKS), np.bool_)
+        blocks = Blocks(np.empty(shape, np.uint8), edges, has_cuts)
+
+    def sort_features(share: slice) -> None:
+        step = -(-CELLS_AT_ONCE // n)
+        for start in range(share.start, share.stop, step):
+            some = slice(start, min(start + step, share.stop))
+            rows, is_last, n_present = _sort(columns, features[some])
+            entries[some] = rows
+            entries[some] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
+            entries[some] |= is_last * np.uint32(IS_LAST)
+            runs = _runs(is_last)
+            skips[some, 1:3] = np.hstack(runs.around(n_present[:, None] // 2)[1:])
+            skips[some, 3] = n_present
+            if blocks is not None:
+                _fill(Blocks(*(array[some] for array in blocks)), runs, rows, n_present, is_pos)
+
+    threads.share(sort_features, p, p * n)
+    skips[:, 0], n_present = np.arange(p), skips[:, 3].copy()
+    whole = Stretches(np.column_stack([skips[:, 0], 0 * n_present, n_present]), np.zeros((p, 2)))
+    screened = _worth_screening(skips, n)
+    unscreened = np.flatnonzero(~screened)
+    return SortedData(features, entries, n_present, whole, blocks, skips[screened], unscreened)
+
+
+def _sort(columns: Floats, features: Ints) -> tuple[Array, Bools, Ints]:
+    rows = np.empty((len(features), columns.shape[1]), np.int64)
+    is_last, n_present = np.zeros(rows.shape, np.bool_), np.empty(len(rows), np.int64)
+    for k, f in enumerate(features):
+        rows[k], values = sort_column(columns[f])
+        n_present[k] = len(values)
+        is_last[k, : len(values)] = np.append(values[:-1] < values[1:], True)[: len(values)]
+    return rows, is_last, n_present
+
+
+class _Runs(NamedTuple):
+    """The runs of equal values in some sorted columns that are laid end to end."""
+
+    bounds: Ints  # where each run starts or stops, and one past the end
+    offsets: Ints  # (columns, 1): where each column starts
+
+    def around(self, places: Ints) -> tuple[Ints, Ints, Ints]:
+        """For places (columns, any): the number of each one's run, and its start and stop."""
+        run = np.searchsorted(self.bounds, places + self.offsets, side="right") - 1
+        return run, self.bounds[run] - self.offsets, self.bounds[run + 1] - self.offsets
+
+
+def _runs(is_last: Bools) -> _Runs:
+    p, n = is_last.shape
+    is_bound = np.ones(p * n + 1, np.bool_)
+    is_bound[1:], is_bound[::n] = is_last.ravel(), True
+    return _Runs(np.flatnonzero(is_bound), n * np.arange(p)[:, None])
+
+
+def _fill(blocks: Blocks, runs: _Runs, rows: Array, n_present: Ints, is_pos: Array) -> None:
+    """Blocks start at even steps, each moved to the nearer end of its run of equal values. So
+    equal values share a block, and a long run has one to itself."""
+    steps = np.arange(N_BLOCKS - 1) * n_present[:, None] // (N_BLOCKS - 1)
+    run, start, stop = runs.around(steps)
+    moves_up = steps - start > stop - steps
+    blocks.edges[:, :-1], blocks.edges[:, -1] = np.where(moves_up, stop, start), n_present
+    second_run = runs.bounds.take(run + moves_up + 1, mode="clip") - runs.offsets
+    blocks.has_cuts[:, :-1] = second_run < blocks.edges[:, 1:]
+    sizes = np.diff(blocks.edges, append=rows.shape[1])
+    codes = np.tile(np.arange(0, 2 * N_BLOCKS, 2, dtype=np.uint8), len(rows))
+    blocks.codes.ravel()[(rows + runs.offsets).ravel()] = np.repeat(codes, sizes.ravel())
+    blocks.codes[:] += is_pos
+
+
+def _worth_screening(skips: Ints, n_rows: int) -> Bools:
+    """A row costs the screen about three times what it costs the blocks, which have their own work
+    besides. The search takes the whole weight from the first feature, so that one always stays.
+
+    Spec: STUMP-SCREEN
+    """
+    n_moved = n_rows - (skips[:, 2] - skips[:, 1])
+    worth = n_moved < ROWS_FOR_BLOCKS + n_rows // 3
+    worth[:1] = False
+    count = np.count_nonzero(worth)
+    return worth & (count > 2 and count * n_rows >= CELLS_FOR_SCREEN)
