@@ -3,7 +3,7 @@
 The kernels find one best cut. `explain` and the checker need all those that are as good.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from refboost.learners.subsets import Levels
 from refboost.numerics.ties import tie_band
 
 FEW_LEVELS = 8  # up to here, subsets need no guard and can all be tried
+SMALLEST_PART = 64  # below the root, a level that is split off alone has 1 in this many rows
+
+_Candidates: TypeAlias = tuple[Array, Array, Floats, Floats]  # sequence, slices, left, right
 
 
 class SortedColumns(NamedTuple):
@@ -74,8 +77,9 @@ def side_sums(columns: SortedColumns, terms: Floats) -> tuple[Floats, Floats]:
 
 
 def subset_cuts(
-    column: Floats, n_levels: int, terms: Floats, criterion: str, categories: str = "auto"
-) -> SubsetCuts:
+    column: Floats, n_levels: int, terms: Floats, criterion: str, categories: str = "auto",
+    *, is_root: bool = True,
+) -> SubsetCuts:  # fmt: skip
     """For a column's `class_weights`, or its `moments` under squared error."""
     is_regression = criterion == "squared_error"
     weights = terms[0] if is_regression else terms.sum(axis=0)
@@ -84,26 +88,44 @@ def subset_cuts(
     sums = _by_group(group, np.vstack([terms, np.ones(len(group))]))  # the last counts rows
     targets = terms[1:2] if is_regression else terms[terms.any(axis=1)]  # each times its weight
     is_guarded = categories == "auto" and n_levels > FEW_LEVELS
-    n = len(levels)
-    if n > 1 and is_guarded and not _passes_guard(group, targets, weights):
-        sequence, slices, left = np.arange(n), np.arange(n)[:, None] + np.arange(2), sums
-        before, after = _running(np.pad(sums, ((0, 0), (1, 1))))
-        right = before[:, :-1] + after[:, 1:]
-    elif len(targets) > 2 and n <= FEW_LEVELS:
-        masks = np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1
-        sequence, stops = masks.nonzero()[1], masks.sum(axis=1).cumsum()
-        slices = np.column_stack([stops - masks.sum(axis=1), stops])
-        left, right = sums @ masks.T, sums @ (1 - masks.T)
+    if is_guarded and not _passes_guard(group, targets, weights):
+        found = None
+    elif len(targets) > 2 and len(levels) <= FEW_LEVELS:
+        found = _every_subset(sums)
     else:
         keys = targets if len(targets) > 2 else targets[-1:]
+        spread = np.sqrt(terms[2].sum() / weights.sum()) if is_regression else 1
         means = _by_group(group, keys) / np.bincount(group, weights)
-        orders = np.argsort(means, axis=1, kind="stable")
-        starts = np.repeat(np.arange(len(orders)) * n, n - 1)
-        sequence = orders.ravel()
-        slices = np.column_stack([starts, starts + np.tile(np.arange(1, n), len(orders))])
-        left, right = (side.reshape(len(sums), -1) for side in _running(sums[:, orders]))
+        found = _lowest_means(sums, means, tie_band(len(group)) * spread)
+    if found is None or len(found[1]) == 0:
+        found = _one_by_one(sums, 1 if is_root else max(2, len(group) / SMALLEST_PART))
+    sequence, slices, left, right = found
     n_left = left[-1].astype(np.int64)
     return SubsetCuts(levels, levels[sequence], slices, left[:-1], right[:-1], n_left)
+
+
+def _every_subset(sums: Floats) -> _Candidates:
+    n = sums.shape[1]
+    masks = np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1
+    stops = masks.sum(axis=1).cumsum()
+    slices = np.column_stack([stops - masks.sum(axis=1), stops])
+    return masks.nonzero()[1], slices, sums @ masks.T, sums @ (1 - masks.T)
+
+
+def _lowest_means(sums: Floats, means: Floats, room: float) -> _Candidates:
+    orders = np.argsort(means, axis=1, kind="stable")
+    order, place = np.nonzero(np.diff(np.sort(means, axis=1), axis=1) > room)
+    left, right = (side[:, order, place] for side in _running(sums[:, orders]))
+    starts = order * sums.shape[1]
+    return orders.ravel(), np.column_stack([starts, starts + place + 1]), left, right
+
+
+def _one_by_one(sums: Floats, least_rows: float) -> _Candidates:
+    n = sums.shape[1]
+    (alone,) = np.nonzero((sums[-1] >= least_rows) & (n > 1))
+    before, after = _running(np.pad(sums, ((0, 0), (1, 1))))
+    others = before[:, alone] + after[:, alone + 1]
+    return np.arange(n), np.column_stack([alone, alone + 1]), sums[:, alone], others
 
 
 def _by_group(group: Ints, terms: Floats) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .arithmetic import heaviest, plain
 from .rows import AnySplit, Rows, Split, impurity, present_rows
-from .subsets import subset_splits
+from .subsets import Search, subset_splits
 
 LOGARITHM_NOISE = Fraction(1, 10**50)  # entropies that are closer than this are equal
 
@@ -40,6 +40,7 @@ def best_splits(
     band: float = 0,
     levels: Sequence[int] = (),
     categories: str = "auto",
+    is_root: bool = True,
 ) -> list[AnySplit]:
     """The splits of least cost, or within `band` of it, among those of `features` in that order.
 
@@ -47,10 +48,10 @@ def best_splits(
     gives each feature's number of levels, or 0 if it has an order.
     """
     rows = present_rows(X, y, weights)
-    candidates = _candidates(rows, criterion, features, levels, categories, min_samples_leaf)
+    search = Search(criterion, levels, categories, band, min_samples_leaf, is_root)
     unsplit = impurity(rows.y, rows.weights, criterion)
     room = Fraction(band) * (unsplit if criterion == "squared_error" else 1)
-    costs = {split: _cost(split, rows, criterion) for split in candidates}
+    costs = {split: _cost(split, rows, criterion) for split in _candidates(rows, search, features)}
     best = _cheapest(costs, room + LOGARITHM_NOISE * (criterion == "entropy"))
     if criterion == "error" and all(cost >= unsplit - room for cost in costs.values()):
         # No split lowers the error, so all are right, and the tie rule lets Gini choose.
@@ -79,7 +80,7 @@ def best_stumps(
         minus, plus = classes
         candidates = [
             Stump(split, left, right)
-            for split in _candidates(rows, criterion, None, levels, categories, 1)
+            for split in _candidates(rows, Search(criterion, levels, categories, band))
             for left, right in ((plus, minus), (minus, plus))
         ]
         return _cheapest({stump: _error(stump, rows) for stump in candidates + constants}, band)
@@ -102,23 +103,17 @@ def _threshold_splits(X: Sequence[Sequence[Any]], feature: int) -> Iterator[Spli
 
 
 def _candidates(
-    rows: Rows,
-    criterion: str,
-    features: Sequence[int] | None,
-    levels: Sequence[int],
-    categories: str,
-    min_samples_leaf: int,
+    rows: Rows, search: Search, features: Sequence[int] | None = None
 ) -> list[AnySplit]:
     """The splits that are open to these rows, in the order of the tie rule."""
     found: list[AnySplit] = []
     for feature in range(len(rows.X[0])) if features is None else features:
-        if len(levels) and levels[feature]:
-            found += subset_splits(
-                rows, feature, levels[feature], criterion, categories, min_samples_leaf
-            )
+        if len(search.levels) and search.levels[feature]:
+            found += subset_splits(rows, feature, search)
         else:
             found += _threshold_splits(rows.X, feature)
-    return [s for s in found if all(len(side.y) >= min_samples_leaf for side in rows.sides(s))]
+    least = search.min_samples_leaf
+    return [split for split in found if all(len(side.y) >= least for side in rows.sides(split))]
 
 
 def _cost(split: AnySplit, rows: Rows, criterion: str) -> Fraction:

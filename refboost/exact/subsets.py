@@ -3,14 +3,27 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from .arithmetic import fractions, plain
-from .rows import Rows, SubsetSplit, mean, present_rows
+from .rows import Rows, SubsetSplit, impurity, mean, present_rows
 
 FEW_LEVELS = 8  # up to here, subsets need no guard, and the spec tries all for many classes
 BRUTE_FORCE_LEVELS = 10  # above this, Breiman's theorem on the order of means is taken on trust
+SMALLEST_PART = 64  # below the root, a level that is split off alone has 1 in this many rows
 MISSING = math.inf  # the missing values are one more level, the last
+
+
+class Search(NamedTuple):
+    """What decides which splits are open to a node, besides its rows."""
+
+    criterion: str
+    levels: Sequence[int]  # for each feature, its number of levels, or 0 if it has an order
+    categories: str
+    band: float
+    min_samples_leaf: int = 1
+    is_root: bool = True
 
 
 def guard_ratio(
@@ -33,32 +46,18 @@ def guard_ratio(
     return explained / by_chance if by_chance else Fraction(0)
 
 
-def subset_splits(
-    rows: Rows, feature: int, n_levels: int, criterion: str, categories: str, min_samples_leaf: int
-) -> list[SubsetSplit]:
-    """The spec's candidates, in the order of the tie rule.
-
-    Where it says that they include the best of all subsets, all the others follow them.
-    """
-    if categories not in ("auto", "subsets"):
-        raise ValueError(f"categories is {categories!r}. Pass 'auto' or 'subsets'.")
-    groups, targets = _groups(rows, feature), _targets(rows, criterion)
-    present, column = list(groups), [row[feature] for row in rows.X]
-    is_guarded = categories == "auto" and n_levels > FEW_LEVELS
-    if is_guarded and guard_ratio(column, rows.y, rows.weights, criterion) < 2:
-        lefts = [{level} for level in present]
-    elif len(targets) <= 2:
-        lefts = _lowest_means(groups, targets[-1], rows.weights)
-        if min_samples_leaf == 1 and len(present) <= BRUTE_FORCE_LEVELS:
-            lefts += _every_subset(present)
-    elif len(present) <= FEW_LEVELS:
-        lefts = _every_subset(present)
-    else:
-        lefts = [left for each in targets for left in _lowest_means(groups, each, rows.weights)]
+def subset_splits(rows: Rows, feature: int, search: Search) -> list[SubsetSplit]:
+    """The splits of a categorical feature that are open to the rows, in the tie rule's order."""
+    groups = _groups(rows, feature)
+    lefts = _sets_of_levels(rows, feature, search) or [
+        {level}
+        for level, group in groups.items()
+        if search.is_root or len(group) >= max(2, Fraction(len(rows.y), SMALLEST_PART))
+    ]
     weights = {level: sum(rows.weights[i] for i in group) for level, group in groups.items()}
-    splits, seen = [], {frozenset(present)}
+    splits, seen = [], {frozenset(groups)}
     for left in map(frozenset, lefts):
-        right = frozenset(present) - left
+        right = frozenset(groups) - left
         if left not in seen:
             seen |= {left, right}
             go_left = sum(weights[k] for k in left) < sum(weights[k] for k in right)
@@ -66,6 +65,29 @@ def subset_splits(
             missing_left = MISSING in left if MISSING in groups else None
             splits.append(SubsetSplit(feature, tuple(listed), go_left, missing_left))
     return splits
+
+
+def _sets_of_levels(rows: Rows, feature: int, search: Search) -> list[set[float]]:
+    """The spec's candidates for the left side. Where it says that they include the best of all
+    subsets, all the others follow them."""
+    if search.categories not in ("auto", "subsets"):
+        raise ValueError(f"categories is {search.categories!r}. Pass 'auto' or 'subsets'.")
+    groups, targets = _groups(rows, feature), _targets(rows, search.criterion)
+    present, column = list(groups), [row[feature] for row in rows.X]
+    is_guarded = search.categories == "auto" and search.levels[feature] > FEW_LEVELS
+    enough = 2 * (1 - Fraction(search.band))
+    if is_guarded and guard_ratio(column, rows.y, rows.weights, search.criterion) < enough:
+        return []
+    if len(targets) > 2 and len(present) <= FEW_LEVELS:
+        return _every_subset(present)
+    variance = 1 if len(targets) > 1 else impurity(targets[0], rows.weights, "squared_error")
+    squared_room = Fraction(search.band) ** 2 * variance
+    keys = targets if len(targets) > 2 else targets[-1:]
+    lefts = [s for key in keys for s in _lowest_means(groups, key, rows.weights, squared_room)]
+    is_exact = len(keys) == 1 and search.min_samples_leaf == 1
+    if lefts and is_exact and len(present) <= BRUTE_FORCE_LEVELS:
+        return lefts + _every_subset(present)
+    return lefts
 
 
 def _groups(rows: Rows, feature: int) -> dict[float, list[int]]:
@@ -83,12 +105,15 @@ def _targets(rows: Rows, criterion: str) -> list[list[Fraction]]:
 
 
 def _lowest_means(
-    groups: dict[float, list[int]], target: Sequence[Fraction], weights: Sequence[Fraction]
+    groups: dict[float, list[int]],
+    target: Sequence[Fraction],
+    weights: Sequence[Fraction],
+    squared_room: Fraction,
 ) -> list[set[float]]:
-    """The level of the lowest mean, the two of the lowest means, and so on."""
+    """The levels up to the lowest mean, those up to the next mean that differs, and so on."""
     means = {k: mean([target[i] for i in g], [weights[i] for i in g]) for k, g in groups.items()}
-    order = sorted(means, key=means.__getitem__)
-    return [set(order[:count]) for count in range(1, len(order))]
+    steps = [a for a, b in pairwise(sorted(means.values())) if (b - a) ** 2 > squared_room]
+    return [{level for level in means if means[level] <= step} for step in steps]
 
 
 def _every_subset(present: Sequence[float]) -> list[set[float]]:

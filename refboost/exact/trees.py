@@ -42,7 +42,7 @@ def judge_tree(
         if len(set(rows.y)) > 1 and depth < max_depth and len(rows.y) >= min_samples_split:
             best = best_splits(
                 *rows, criterion, min_samples_leaf=min_samples_leaf, band=band,
-                levels=levels, categories=categories,
+                levels=levels, categories=categories, is_root=depth == 0,
             )  # fmt: skip
         if node.split is None:
             if best:

@@ -14,6 +14,8 @@ from pytest import approx
 from refboost import datasets, exact
 from refboost.analysis import cuts
 from refboost.exact import Node, Split, Stump, SubsetSplit
+from refboost.exact.rows import present_rows
+from refboost.exact.subsets import Search, subset_splits
 
 LINE, HALVES = [[0], [1], [2], [3]], [0, 0, 1, 1]
 
@@ -217,19 +219,23 @@ def test_the_missing_values_are_one_more_level():
 def test_subsets_in_the_order_of_the_tie_rule():
     def every(y, criterion="gini", **options):
         X, n = column(*range(len(y))), len(y)
-        options = {"levels": [n], "categories": "subsets", "band": 9} | options
-        return lefts(exact.best_splits(X, y, [1] * n, criterion, **options), range(n))
+        options = {"levels": [n], "categories": "subsets", "band": 0} | options
+        rows = present_rows(X, y, [1] * n)
+        return lefts(subset_splits(rows, 0, Search(criterion, **options)), range(n))
 
-    assert every([1, 0, 1]) == [{1}, {0, 1}, {0}]  # by rising mean, then all others
+    assert every([1, 0, 1]) == [{1}, {0}, {0, 1}]  # by rising mean, then all others
     assert every([5, 1, 3], "squared_error") == [{1}, {1, 2}, {0, 1}]
     assert every([0, 1, 1, 0], min_samples_leaf=2) == [{0, 3}]
+    assert every([0, 1, 3], "squared_error", band=0.8)[0] == {0}  # the deviation is 1.247
+    assert every([0, 1, 3], "squared_error", band=0.81)[0] == {0, 1}
+    assert every([1, 1, 0], band=0.99) == [{2}, {0}, {1}]
+    assert every([1, 1, 0], band=1) == every([0, 0, 0]) == [{0}, {1}, {2}]
     assert every([2, 1, 0]) == [{0}, {1}, {0, 1}]
     assert len(every([0, 1, 2, 0, 1, 2, 0, 1])) == 127
-    by_class = every([0, 1, 2] * 3)
-    assert (by_class[5], by_class[8], len(by_class)) == ({1, 2, 4, 5, 7, 8}, {0}, 23)
+    assert every([0, 1, 2] * 3) == [{1, 2, 4, 5, 7, 8}, {0, 2, 3, 5, 6, 8}, {0, 1, 3, 4, 6, 7}]
     assert every([0, 1, 0], levels=[9], categories="auto") == [{0}, {1}, {2}]
-    assert every([0, 1, 0], levels=[8], categories="auto") == [{0}, {0, 2}, {0, 1}]
-    assert [len(every([0, 1] * 5 + extra)) for extra in ([], [0])] == [511, 10]
+    assert every([0, 1, 0], levels=[8], categories="auto") == [{0, 2}, {0}, {0, 1}]
+    assert [len(every([0, 1] * 5 + extra)) for extra in ([], [0])] == [511, 1]
 
 
 def test_the_guard_on_paper():
@@ -244,6 +250,22 @@ def test_the_guard_on_paper():
         options = {"sample_weight": [first] + [1] * 7, "levels": [9], "categories": categories}
         assert len(exact.adaboost(X, y, 2, **options)) == n_rounds
         assert len(exact.samme(X, y, 2, **options)) == n_rounds
+
+
+@pytest.mark.parametrize(("n_rows", "expected"), [(64, [2, 3]), (128, [2, 3]), (129, [3])])
+def test_below_the_root_a_level_needs_rows_to_be_split_off_alone(n_rows, expected):
+    x = np.array([0, 1, 1, 2, 2, 2] + [3] * (n_rows - 6), float)
+    rows, terms = present_rows(x[:, None], [0] * n_rows, [1] * n_rows), np.ones((1, n_rows))
+    for is_root, sizes in ((True, [1, 2, 3]), (False, expected)):
+        splits = subset_splits(rows, 0, Search("gini", [4], "auto", 0, is_root=is_root))
+        found = cuts.subset_cuts(x, 4, terms, "gini", is_root=is_root).n_left.tolist()
+        assert [sum(map(s.goes_left, rows.X)) for s in splits] == found == [*sizes, n_rows - 6]
+
+
+def test_the_judge_leaves_an_identifier_alone_below_the_root():
+    nodes = [Node(0, SubsetSplit(0, (0,), True, None), 1, 2), Node(0), Node(1)]
+    assert exact.judge_tree(nodes, LINE, [0, 1, 0, 1], [1] * 4, levels=[9]) == []
+    assert "a leaf" in exact.judge_tree([Node(0)], LINE, [0, 1, 0, 1], [1] * 4, levels=[9])[0]
 
 
 def test_the_judge_knows_subsets():

@@ -1,34 +1,32 @@
-"""Chapter 2: the edges of the tie band, and that the fast paths are really taken."""
+"""Chapter 2: the edges of the tie band, where stumps and trees must agree."""
 
 import math
-import os
 from dataclasses import replace
-from importlib import import_module
+from functools import partial
 
 import numpy as np
 import pytest
-from strategies import Data, line, noisy
-from test_trees import search
+from strategies import Data, line
+from test_stumps import PATHS, search
 
 import refboost as rb
 from refboost.learners import confidence
 from refboost.learners.options import features_to_draw
-from refboost.learners.protocol import by_columns, labels_of
+from refboost.learners.protocol import labels_of
 from refboost.learners.sorting import sort_column
-from refboost.learners.stump import search as stump_search
 from refboost.learners.tree.kernel import draw_below
-from refboost.numerics.jit import CRITERIA, JIT_IS_ON
+from refboost.numerics.jit import JIT_IS_ON
 
 SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
 
 
 def fitters(criterion):
-    """The plain sweep, the block search and the tree, each as a function of the data."""
+    """Each path of the stump search, and the tree, each as a function of the data."""
 
     def tree(data):
         return rb.trees(criterion, 1)(data.X, data.y)(data.weights, 0)
 
-    return [lambda data, b=b: search(data, criterion, use_blocks=b) for b in (False, True)] + [tree]
+    return [partial(search, criterion=criterion, path=path) for path in ("plain", "both")] + [tree]
 
 
 def root(fitted, field):
@@ -53,7 +51,7 @@ def test_plus_one_goes_left_within_the_band(scale):
         data = Data(
             line(4) // 2, np.array([0, 1, 0, 1]), scale * np.array([0.25 + gap, 0.25, 0.25, 0.25])
         )
-        assert search(data, "error", use_blocks=False).left == left
+        assert search(data, "error").left == left
 
 
 @pytest.mark.spec("SPLIT-MISSING")
@@ -95,60 +93,6 @@ def test_a_light_side_is_summed_by_itself(scale, low, light, label):
     gappy = Data(X[[0, 0, 1, 1, 3, 3]], np.array([0, 1] * 3), scale * same_mix)
     for fit in fitters("gini"):
         assert fit(gappy)(X[[0, 1, 3]]).tolist() == [0, 0, label]
-
-
-@pytest.mark.spec("STUMP-BLOCKS")
-@pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("digits", [0, 1, 9])
-def test_the_block_search_sweeps_few_rows(criterion, digits):
-    X, y = noisy(1500)
-    columns, weights = by_columns(np.round(X[:, ::-1] * 3, digits)), np.full(1500, 7.0)
-    data = stump_search.presort(columns, y.astype(np.uint8), use_blocks=True)
-    where = stump_search._promising(data.blocks, weights, CRITERIA[criterion], 1e-12, 1)[0].where
-    assert len(where) <= (1 if digits == 0 else 20)
-    assert set(where[:, 0]) == {0}
-
-
-@pytest.mark.spec("STUMP-BLOCKS")
-def test_blocks_are_even_and_end_where_a_value_ends():
-    assert set(np.diff(stump_search._block_edges(np.arange(127.0 * 5)))) == {5}
-    edges = stump_search._block_edges(np.repeat([0.0, 1, 2], [4, 1262, 4]))
-    assert np.unique(edges, return_counts=True)[1].tolist() == [1, 63, 63, 1]
-
-
-@pytest.mark.spec("STUMP-BLOCKS")
-def test_every_block_can_hold_the_best_cut():
-    for cut in (1, 2, 3, 300, 506, 507):
-        data = Data(line(508), (np.arange(508) >= cut).astype(int), np.ones(508))
-        assert search(data, "error", use_blocks=True).threshold == cut - 0.5
-
-
-@pytest.mark.spec("STUMP-BLOCKS")
-@pytest.mark.parametrize(
-    ("rows", "options", "blocks", "threads"),
-    [
-        (499, {"n_jobs": 2}, False, 1),
-        (500, {"n_jobs": 2}, True, 2),
-        (500, {"n_jobs": 9}, True, 4),
-        (500, {"n_jobs": -1}, True, 3),
-        (500, {}, True, 1),
-    ],
-)
-def test_when_blocks_and_threads_are_used(monkeypatch, rows, options, blocks, threads):
-    pools, plain = [], stump_search.ThreadPoolExecutor
-
-    class Pool(plain):
-        def map(self, *arguments):
-            pools.append(self._max_workers)
-            return super().map(*arguments)
-
-    calls, promising = [], stump_search._promising
-    monkeypatch.setattr(stump_search, "ThreadPoolExecutor", Pool)
-    monkeypatch.setattr(stump_search, "_promising", lambda *a: calls.append(a) or promising(*a))
-    monkeypatch.setattr(import_module("refboost.learners.stump.learner"), "CELLS_FOR_THREADS", 2000)
-    monkeypatch.setattr(os, "cpu_count", lambda: 3)
-    rb.stumps(**options)(*noisy(rows))(np.ones(rows), 0)
-    assert (bool(calls), pools) == (blocks, [threads] * 2 * (threads > 1))
 
 
 def test_values_that_differ_only_in_their_last_bits_are_sorted_stably():
@@ -209,14 +153,6 @@ def test_a_rated_hypothesis_has_an_output_for_each_leaf_or_label(monkeypatch):
         rated(rb.trees(), [0, 1, 2])
 
 
-@pytest.mark.spec("STUMP-BLOCKS")
-@pytest.mark.parametrize("feature", range(9))
-def test_any_feature_can_win_the_block_search(feature):
-    X = np.random.RandomState(0).rand(127, 9)
-    data = Data(X, (X[:, feature] > 0.5).astype(int), np.ones(127))
-    assert search(data, "error", use_blocks=True).feature == feature
-
-
 @pytest.mark.spec("SPLIT-TIES")
 def test_a_better_feature_moves_the_tie_to_a_later_cut_of_an_earlier_one():
     """Feature 0's two cuts cost 1.4 and 0.7 bands, and feature 1's costs nothing."""
@@ -268,9 +204,9 @@ def test_there_is_room_for_a_complete_tree():
 
 
 @pytest.mark.spec("SPLIT-TIES", "STUMP-BLOCKS")
-@pytest.mark.parametrize("use_blocks", [False, True])
-@pytest.mark.parametrize("seed", range(6))
-def test_rounding_in_long_sums_does_not_break_a_tie_under_entropy(seed, use_blocks):
+@pytest.mark.parametrize("path", PATHS)
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_in_long_sums_does_not_break_a_tie_under_entropy(seed, path):
     """A pure side must cost 0: a remainder of δ would cost δ·ln(1/δ), which is many bands."""
     random, n = np.random.RandomState(seed), 5000
     x = random.choice([0, 1, math.nan], n, p=[0.25, 0.05, 0.7])
@@ -278,4 +214,4 @@ def test_rounding_in_long_sums_does_not_break_a_tie_under_entropy(seed, use_bloc
     for X in (np.column_stack([x, -x]), np.column_stack([-x, x])):
         for weight in (1 / 3, 0.1):
             data = Data(X, y, np.full(n, weight))
-            assert search(data, "entropy", use_blocks=use_blocks).feature == 0
+            assert search(data, "entropy", path).feature == 0

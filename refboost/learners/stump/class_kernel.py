@@ -106,8 +106,10 @@ def weigh_classes(
         total += weights[row]
     for weight in of_class:
         side += weight
-        if criterion == GINI or criterion == ENTROPY:
-            purity += weight * weight if criterion == GINI else x_log_x(weight)
+        if criterion == GINI:
+            purity += weight * weight
+        elif criterion == ENTROPY:
+            purity += x_log_x(weight)
         else:
             purity = weight if weight > purity else purity
     return score_of(criterion, purity, side), total

@@ -1,16 +1,18 @@
 """What every stump search finds, and how that becomes a stump."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from refboost._base import Array
+from refboost.learners.sorting import midpoint
 from refboost.learners.stump.record import Shares, Stump, constant
 from refboost.learners.subsets import Subset
 
 
 class Cut(NamedTuple):
     feature: int
-    threshold: float
+    neighbours: tuple[float, float]  # the values on both sides; the higher is NaN for the missing
     missing_left: bool | None  # None where no row of positive weight is missing
     gain: float  # the fall in cost from the best constant, as a share of the total weight
     left: list[float]  # the weight of each class on the left,
@@ -28,7 +30,7 @@ def stump_of(
     """
     if not isinstance(found, Cut):
         return constant(labels[_heaviest(found, band)], _shares(found, labels))
-    feature, threshold, missing_left, gain, left, right, levels = found
+    feature, (low, high), missing_left, gain, left, right, levels = found
     on_left, on_right = sum(left), sum(right)
     room = band * (on_left + on_right)
     if opposite:
@@ -37,12 +39,18 @@ def stump_of(
     else:
         classes = _heaviest(left, band), _heaviest(right, band)
     is_heavier_left, subset = on_left >= on_right - room, None
+    threshold = gap = 0.0
     if levels is not None:
         subset = Subset(tuple(sorted(levels[is_heavier_left].tolist())), not is_heavier_left)
+    elif math.isnan(high):
+        threshold = math.inf
+    else:
+        threshold = float(midpoint(low, high))
+        gap = min(threshold - low, high - threshold)
     return Stump(
         feature, threshold, labels[classes[0]], labels[classes[1]],
         is_heavier_left if missing_left is None else missing_left,
-        gain if gain > band else 0.0, subset, _shares(left, labels), _shares(right, labels),
+        gain if gain > band else 0.0, subset, _shares(left, labels), _shares(right, labels), gap,
     )  # fmt: skip
 
 

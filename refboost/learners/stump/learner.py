@@ -13,6 +13,7 @@ from refboost.learners.options import TreeOptions
 from refboost.learners.protocol import Fit, Learner, training_set
 from refboost.learners.stump import many_classes, search
 from refboost.learners.stump.cut import Cut, stump_of
+from refboost.learners.stump.record import Shares
 from refboost.learners.stump.record import Stump as Stump
 from refboost.learners.stump.record import constant as constant
 from refboost.learners.stump.threads import Threads
@@ -67,14 +68,14 @@ def stumps(criterion: str = "error", *, n_jobs: int = 1, categories: str = "auto
 
 
 def _root_of(tree: Tree) -> Stump:
+    def shares(leaf: int) -> Shares:
+        own = tree.share_leaf == leaf
+        pairs = zip(tree.share_label[own].tolist(), tree.share[own].tolist(), strict=True)
+        return tuple(pairs) or ((int(tree.value[leaf]), 1.0),)
+
     if len(tree.feature) == 1:
-        return constant(int(tree.value[0]))
+        return constant(int(tree.value[0]), shares(0))
     return Stump(
-        int(tree.feature[0]),
-        float(tree.threshold[0]),
-        int(tree.value[1]),
-        int(tree.value[2]),
-        bool(tree.missing_left[0]),
-        float(tree.gain[0]),
-        tree.subset(0),
-    )
+        int(tree.feature[0]), float(tree.threshold[0]), int(tree.value[1]), int(tree.value[2]),
+        bool(tree.missing_left[0]), float(tree.gain[0]), tree.subset(0), shares(1), shares(2),
+    )  # fmt: skip

@@ -57,13 +57,17 @@ def rate(data: Categories, weights: Floats, criterion: int, band: float) -> Rate
     places = np.flatnonzero(table[:, 0, 0] + table[:, 1, 0])
     table, owner = table.take(places, axis=0), data.owner[places]
     starts = np.searchsorted(owner, np.arange(len(data.features) + 1))
-    one_by_one = data.is_guarded
-    if one_by_one.any():
-        one_by_one = one_by_one & ~_passes_guard(table, starts, band)
-    neg, pos = table[:, 0, 0], table[:, 1, 0]
-    order = np.lexsort((np.where(one_by_one[owner], 0, pos / (neg + pos)), owner))
+    share = table[:, 1, 0] / (table[:, 0, 0] + table[:, 1, 0])
+    spread = np.maximum.reduceat(share, starts[:-1]) - np.minimum.reduceat(share, starts[:-1])
+    one_by_one = spread <= band
+    if data.is_guarded.any():
+        one_by_one |= data.is_guarded & ~_passes_guard(table, starts, band)
+    is_alone = one_by_one[owner]
+    order = np.lexsort((np.where(is_alone, 0, share), owner))
     sums, costs = table[:, :, 0].take(order, axis=0), np.empty(len(order))
     rate_subsets(sums, starts, one_by_one, criterion, costs)
+    share = share[order]  # levels of equal shares stay together
+    costs[:-1][(share[1:] - share[:-1] <= band) & ~is_alone[:-1]] = np.inf
     return Rated(places[order], sums, starts, one_by_one, costs)
 
 
@@ -91,4 +95,4 @@ def subset_cut(data: Categories, rated: Rated, candidate: int, gain: float) -> C
         np.einsum("ik,i->k", rated.sums[own], side).tolist() for side in (is_left, ~is_left)
     )
     on_left, on_right = (levels[side & ~is_missing].astype(int) for side in (is_left, ~is_left))
-    return Cut(int(data.features[k]), 0.0, missing_left, gain, left, right, (on_left, on_right))
+    return Cut(int(data.features[k]), (0, 0), missing_left, gain, left, right, (on_left, on_right))

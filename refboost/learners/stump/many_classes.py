@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Floats, Ints
-from refboost.learners.sorting import midpoint
 from refboost.learners.stump.class_kernel import (
     CLASS,
     IS_LAST,
@@ -16,7 +15,7 @@ from refboost.learners.stump.class_kernel import (
     weigh_classes,
 )
 from refboost.learners.stump.cut import Cut
-from refboost.learners.stump.presorting import CELLS_AT_ONCE, _sort
+from refboost.learners.stump.presorting import Batch, in_batches
 from refboost.learners.stump.threads import Threads
 from refboost.numerics.jit import ERROR, GINI
 from refboost.numerics.ties import tie_band
@@ -40,25 +39,21 @@ def many_class_problem(columns: Floats, y: Array, criterion: int, threads: Threa
     y, K = numbers[y].astype(np.uint32), len(numbers)
     cells = Cells(*np.empty((2, p, n), np.uint32), np.empty((p, 2), np.int64))
 
-    def group_features(share: slice) -> None:
-        step = -(-CELLS_AT_ONCE // n)
-        for start in range(share.start, share.stop, step):
-            some = slice(start, min(start + step, share.stop))
-            rows, is_last, n_present = _sort(columns, np.arange(some.start, some.stop))
-            n_values, place = is_last.sum(axis=1, keepdims=True), np.arange(n)
-            value, classes = is_last.cumsum(axis=1) - is_last, y[rows]
-            is_last[:, -1] = True
-            n_groups = value[:, -1:] + 1
-            is_merged = n_groups * K <= n
-            cell = np.where(is_merged, value * K + classes, place)
-            np.put_along_axis(cells.of_row[some], rows, cell, axis=1)
-            cells.classes[some] = np.where(
-                is_merged, place % K + IS_LAST * (place % K == K - 1), classes + IS_LAST * is_last
-            )
-            cells.counts[some, :1] = np.where(is_merged, n_values * K, n_present[:, None])
-            cells.counts[some, 1:] = np.where(is_merged, n_groups * K, n)
+    def group(batch: Batch) -> None:
+        some, rows, is_last, n_present = batch
+        value, classes, place = is_last.cumsum(axis=1) - is_last, y[rows], np.arange(n)
+        n_values, n_groups = is_last.sum(axis=1, keepdims=True), value[:, -1:] + 1
+        is_last[:, -1] = True  # the missing values are one more group
+        is_merged = n_groups * K <= n
+        cell = np.where(is_merged, value * K + classes, place)
+        np.put_along_axis(cells.of_row[some], rows, cell, axis=1)
+        cells.classes[some] = np.where(
+            is_merged, place % K + IS_LAST * (place % K == K - 1), classes + IS_LAST * is_last
+        )
+        cells.counts[some, :1] = np.where(is_merged, n_values * K, n_present[:, None])
+        cells.counts[some, 1:] = np.where(is_merged, n_groups * K, n)
 
-    threads.share(group_features, p, p * n)
+    in_batches(group, columns, np.arange(p), threads)
     return Problem(columns, y, numbers, criterion, cells, threads)
 
 
@@ -103,9 +98,8 @@ def _first_cut(problem: Problem, f: int, s: Scratch, enough: float) -> tuple[Cut
     high = last + 1 + has_weight[last + 1 :].argmax()
     column, of_row = problem.columns[f], problem.cells.of_row[f]
     below, above = (column.item((of_row == int(cell)).argmax()) for cell in (low, high))
-    threshold = float(midpoint(below, math.inf if math.isnan(above) else above))
     K, bins = len(problem.numbers), (problem.cells.classes[f, :n_cells] & CLASS).astype(np.int64)
     bins[last + 1 : n_present if missing_left else n_cells] += K
     left, right = np.bincount(bins, s.weights, 2 * K).reshape(2, K)[:, problem.numbers].tolist()
-    cut = Cut(f, threshold, missing_left if has_missing else None, 0.0, left, right)
+    cut = Cut(f, (below, above), missing_left if has_missing else None, 0.0, left, right)
     return cut, s.scores.item(int(missing_left), last)

@@ -1,18 +1,19 @@
 """The two-class search's view of the features that have an order, built once for an ensemble."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
-from refboost.learners.sorting import sort_column
+from refboost.learners.sorting import BATCH_CELLS, sort_columns
 from refboost.learners.stump.kernel import IS_LAST, IS_POS, Stretches
 from refboost.learners.stump.threads import Threads
 
 N_BLOCKS = 128  # so that a block and a class fit in a byte; the last block is for missing values
 ROWS_FOR_BLOCKS = 500  # below this, the plain sweep is as quick
-CELLS_FOR_SCREEN = 10_000  # likewise
-CELLS_AT_ONCE = 2**16  # so that numpy's temporaries stay in the processor's cache
+CELLS_FOR_SCREEN = 30_000  # likewise
+ROWS_FOR_FREE = 500  # the screen moves so many rows in the time that bounding the blocks takes
 
 
 class Blocks(NamedTuple):
@@ -33,6 +34,34 @@ class SortedData(NamedTuple):
     unscreened: Ints  # the other features
 
 
+class Batch(NamedTuple):
+    """Some sorted columns."""
+
+    places: slice  # among the features that are sorted
+    rows: Ints  # (features, rows): in order of value, the missing ones last
+    is_last: Bools  # (features, rows): whether a value is present, and the last of its run
+    n_present: Ints  # (features,)
+
+
+def in_batches(
+    work: Callable[[Batch], None], columns: Floats, features: Ints, threads: Threads
+) -> None:
+    """Sort the features a few at a time, so that numpy's temporaries stay small."""
+    n = columns.shape[1]
+    step = max(1, BATCH_CELLS // n)
+
+    def sort(share: slice) -> None:
+        for start in range(share.start, share.stop, step):
+            some = slice(start, min(start + step, share.stop))
+            rows, values = sort_columns(columns[features[some]])
+            is_last = ~np.isnan(values)
+            n_present = np.array([np.count_nonzero(each) for each in is_last])
+            is_last[:, :-1] &= values[:, :-1] != values[:, 1:]
+            work(Batch(some, rows, is_last, n_present))
+
+    threads.share(sort, len(features), len(features) * n)
+
+
 def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) -> SortedData:
     shape = p, n = len(features), len(is_pos)
     entries, skips = np.empty(shape, np.uint32), np.empty((p, 4), np.int64)
@@ -41,36 +70,23 @@ def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) ->
         edges, has_cuts = np.empty((p, N_BLOCKS), np.int64), np.zeros((p, N_BLOCKS), np.bool_)
         blocks = Blocks(np.empty(shape, np.uint8), edges, has_cuts)
 
-    def sort_features(share: slice) -> None:
-        step = -(-CELLS_AT_ONCE // n)
-        for start in range(share.start, share.stop, step):
-            some = slice(start, min(start + step, share.stop))
-            rows, is_last, n_present = _sort(columns, features[some])
-            entries[some] = rows
-            entries[some] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
-            entries[some] |= is_last * np.uint32(IS_LAST)
-            runs = _runs(is_last)
-            skips[some, 1:3] = np.hstack(runs.around(n_present[:, None] // 2)[1:])
-            skips[some, 3] = n_present
-            if blocks is not None:
-                _fill(Blocks(*(array[some] for array in blocks)), runs, rows, n_present, is_pos)
+    def enter(batch: Batch) -> None:
+        some, rows, is_last, n_present = batch
+        entries[some] = rows
+        entries[some] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
+        entries[some] |= is_last * np.uint32(IS_LAST)
+        runs = _runs(is_last)
+        _, start, stop = runs.around(n_present[:, None] // 2)  # a long run covers the middle
+        skips[some, 1:] = np.column_stack([start, stop, n_present])
+        if blocks is not None:
+            _fill(Blocks(*(array[some] for array in blocks)), runs, rows, n_present, is_pos)
 
-    threads.share(sort_features, p, p * n)
+    in_batches(enter, columns, features, threads)
     skips[:, 0], n_present = np.arange(p), skips[:, 3].copy()
     whole = Stretches(np.column_stack([skips[:, 0], 0 * n_present, n_present]), np.zeros((p, 2)))
     screened = _worth_screening(skips, n)
     unscreened = np.flatnonzero(~screened)
     return SortedData(features, entries, n_present, whole, blocks, skips[screened], unscreened)
-
-
-def _sort(columns: Floats, features: Ints) -> tuple[Array, Bools, Ints]:
-    rows = np.empty((len(features), columns.shape[1]), np.int64)
-    is_last, n_present = np.zeros(rows.shape, np.bool_), np.empty(len(rows), np.int64)
-    for k, f in enumerate(features):
-        rows[k], values = sort_column(columns[f])
-        n_present[k] = len(values)
-        is_last[k, : len(values)] = np.append(values[:-1] < values[1:], True)[: len(values)]
-    return rows, is_last, n_present
 
 
 class _Runs(NamedTuple):
@@ -108,13 +124,11 @@ def _fill(blocks: Blocks, runs: _Runs, rows: Array, n_present: Ints, is_pos: Arr
 
 
 def _worth_screening(skips: Ints, n_rows: int) -> Bools:
-    """A row costs the screen about three times what it costs the blocks, which have their own work
-    besides. The search takes the whole weight from the first feature, so that one always stays.
+    """Moving a row costs the screen about three times what summing it into its block does.
 
     Spec: STUMP-SCREEN
     """
     n_moved = n_rows - (skips[:, 2] - skips[:, 1])
-    worth = n_moved < ROWS_FOR_BLOCKS + n_rows // 3
-    worth[:1] = False
-    count = np.count_nonzero(worth)
-    return worth & (count > 2 and count * n_rows >= CELLS_FOR_SCREEN)
+    worth = n_moved < ROWS_FOR_FREE + n_rows // 3
+    worth[:1] = False  # the search takes the whole weight from the first feature
+    return np.asarray(worth & (np.count_nonzero(worth) * n_rows >= CELLS_FOR_SCREEN))

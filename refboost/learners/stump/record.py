@@ -31,6 +31,7 @@ class Stump:
     subset: Subset | None = None  # in place of the threshold, for a categorical feature
     left_shares: Shares = field(default=(), repr=False)  # () gives all to the side's label
     right_shares: Shares = field(default=(), repr=False)
+    gap: float = field(default=0.0, repr=False)  # to the nearest training value; 0 if unknown
 
     def __post_init__(self) -> None:
         if self.subset and any(a >= b for a, b in pairwise((-1, *self.subset.levels))):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Floats, Ints
-from refboost.learners.sorting import midpoint
 from refboost.learners.stump import kernel as kernels
 from refboost.learners.stump.cut import Cut
 from refboost.learners.stump.kernel import ROW, Stretches
@@ -68,15 +67,15 @@ def best_cut(problem: Problem, weights: Floats) -> Cut | list[float]:
         if f >= 0:
             feature, entries = data.features.item(f), data.entries[f]
             column, (all_neg, all_pos) = problem.columns[feature], totals[f].tolist()
-            above = column.item(entries.item(high) & ROW) if high < data.n_present[f] else math.inf
-            threshold = float(midpoint(column.item(entries.item(low) & ROW), above))
+            below = column.item(entries.item(low) & ROW)
+            above = column.item(entries.item(high) & ROW) if high < data.n_present[f] else math.nan
             left = [float(left_neg), float(left_pos)]
             right = [all_neg - left[0], all_pos - left[1]]
             if _is_in_doubt(right, total, band):
-                goes_right = ~(column <= threshold) & ~(np.isnan(column) & missing_left)
+                goes_right = ~(column <= below) & ~(np.isnan(column) & missing_left)
                 right = np.bincount(problem.is_pos, weights * goes_right, 2).tolist()
             side = bool(missing_left) if any(missing[f].tolist()) else None
-            cut = Cut(feature, threshold, side, float(unsplit - cost) / total, left, right)
+            cut = Cut(feature, (below, above), side, float(unsplit - cost) / total, left, right)
     if problem.categories is not None:
         for first in np.flatnonzero(rated.costs <= least + band * total)[:1]:
             gain = float(unsplit - rated.costs[first]) / total

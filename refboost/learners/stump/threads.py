@@ -28,7 +28,9 @@ class Threads:
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(
             os.getpid(), ThreadPoolExecutor(self._count - 1)
         )
-        mine, *others = (slice(*pair) for pair in pairwise(n_items * k // count for k in range(count + 1)))
+        mine, *others = (
+            slice(*pair) for pair in pairwise(n_items * k // count for k in range(count + 1))
+        )
         futures = [pool.submit(work, items) for items in others]
         work(mine)
         for future in futures:
