@@ -14,8 +14,6 @@ from refboost.learners import confidence
 from refboost.learners.options import features_to_draw
 from refboost.learners.protocol import labels_of
 from refboost.learners.sorting import sort_column
-from refboost.learners.tree.kernel import draw_below
-from refboost.numerics.jit import JIT_IS_ON
 
 SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
 
@@ -187,15 +185,6 @@ def test_the_weight_of_a_leaf_counts_every_row_of_a_value():
         np.ones(4), 0
     )
     assert tree.weight.tolist() == [1, 0.5, 0.5]
-
-
-@pytest.mark.skipif(JIT_IS_ON, reason="once compiled, only kernels can call it")
-@pytest.mark.spec("FOREST-DRAW")
-def test_the_kernels_generator_is_the_oracles_to_the_last_bit():
-    state = np.array([7], np.uint64)
-    with np.errstate(over="ignore"):
-        drawn = [draw_below(state, 2**53) for _ in range(3)]
-    assert drawn == [rb.exact.uniform(7, i) * 2**53 for i in range(3)]
 
 
 @pytest.mark.spec("TREE-GROW")

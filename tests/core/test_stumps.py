@@ -54,7 +54,7 @@ def roughly(stump):
         tuple((label, approx(share, abs=1e-8)) for label, share in side)
         for side in (stump.left_shares, stump.right_shares)
     )
-    gain, gap = approx(stump.gain, abs=1e-12), approx(stump.gap)
+    gain, gap = approx(stump.gain, abs=1e-12), approx(stump.gap, rel=2e-7)
     return replace(stump, gain=gain, left_shares=left, right_shares=right, gap=gap)
 
 
@@ -83,7 +83,7 @@ def assert_is_the_oracles(stump, data, criterion, **options):
         values = X[present & ~np.isnan(X[:, split.feature]), split.feature].tolist()
         nearest = min(abs(value - stump.threshold) for value in values)
         expected = 0 if split.threshold == math.inf else nearest
-        assert stump.gap == (approx(expected) if options.get("levels") else expected)
+        assert stump.gap == expected
     heavier_left = weights @ left >= weights @ ~left
     assert stump.missing_left is bool(
         heavier_left if split.missing_left is None else split.missing_left
@@ -171,12 +171,13 @@ def test_a_stump_of_many_classes_is_the_tree_of_depth_1(data, criterion, n_jobs)
     data.y[:3] = 2, 0, 1
     stump = search(data, criterion, n_jobs=n_jobs)
     root = _root_of(rb.trees(criterion, 1)(data.X, data.y)(data.weights, 0))
-    assert replace(stump, gap=root.gap) == roughly(root)
+    assert stump == roughly(root)
     assert stump.gain == root.gain or not data.weights.all()
 
 
 def problem(X, y, criterion="error"):
-    return two_classes.two_class_problem(by_columns(X), y, CRITERIA[criterion], (), "", Threads(1))
+    arguments = by_columns(X), y, CRITERIA[criterion], np.zeros(X.shape[1], int), "auto"
+    return two_classes.two_class_problem(*arguments, Threads(1))
 
 
 @pytest.mark.spec("STUMP-BLOCKS")
@@ -260,7 +261,7 @@ def test_threads_share_large_work_and_end_with_their_owner(count, n_items, n_cel
     for _ in range(2):
         team.share(work, n_items, n_cells)
     slices = sorted({items for items, _ in seen}, key=min)
-    assert ([len(s) for s in slices], sum(map(list, slices), [])) == (sizes, [*range(n_items)])
+    assert ([len(s) for s in slices], [i for s in slices for i in s]) == (sizes, [*range(n_items)])
     others = {thread for _, thread in seen} - {threading.current_thread()}
     assert len(sizes) - 1 <= len(others) <= count - 1
     del team

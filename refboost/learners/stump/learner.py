@@ -17,7 +17,7 @@ from refboost.learners.stump.record import Shares
 from refboost.learners.stump.record import Stump as Stump
 from refboost.learners.stump.record import constant as constant
 from refboost.learners.stump.threads import Threads
-from refboost.learners.subsets import Levels
+from refboost.learners.subsets import Levels, level_counts
 from refboost.learners.tree.learner import TreeLearner, class_labels
 from refboost.learners.tree.nodes import Tree
 from refboost.numerics.jit import CRITERIA, ERROR
@@ -36,8 +36,9 @@ class StumpLearner:
         criterion, threads = CRITERIA[self.options.criterion], Threads(self.n_jobs)
         best_cut: Callable[[Floats], Cut | list[float]]
         if len(labels) <= 2:
+            n_levels = level_counts(self.levels, columns)
             problem = search.two_class_problem(
-                columns, codes, criterion, self.levels, self.options.categories, threads
+                columns, codes, criterion, n_levels, self.options.categories, threads
             )
             best_cut = partial(search.best_cut, problem)
         elif not any(self.levels):
@@ -78,4 +79,5 @@ def _root_of(tree: Tree) -> Stump:
     return Stump(
         int(tree.feature[0]), float(tree.threshold[0]), int(tree.value[1]), int(tree.value[2]),
         bool(tree.missing_left[0]), float(tree.gain[0]), tree.subset(0), shares(1), shares(2),
+        float(tree.gap[0]),
     )  # fmt: skip

@@ -8,7 +8,6 @@ from refboost._base import Array, Bools, Floats, Ints
 from refboost.learners.stump.cut import Cut
 from refboost.learners.stump.kernel import rate_subsets
 from refboost.learners.stump.sums import sum_levels
-from refboost.learners.subsets import Levels
 
 FEW_LEVELS = 8
 
@@ -33,17 +32,17 @@ class Rated(NamedTuple):
     costs: Floats
 
 
-def list_levels(columns: Floats, levels: Levels, categories: str, is_pos: Array) -> Categories:
-    features = np.flatnonzero(levels)
+def list_levels(columns: Floats, n_levels: Ints, categories: str, is_pos: Array) -> Categories:
+    features = np.flatnonzero(n_levels)
     codes, found, n_places = np.empty((len(features), len(is_pos)), np.uint32), [], 0
     for k, f in enumerate(features):
-        cells = np.where(np.isnan(columns[f]), levels[f], columns[f]).astype(np.int64)
-        occurs = np.bincount(cells, minlength=levels[f] + 1) > 0
+        cells = np.where(np.isnan(columns[f]), n_levels[f], columns[f]).astype(np.int64)
+        occurs = np.bincount(cells, minlength=n_levels[f] + 1) > 0
         codes[k] = 2 * (n_places + np.cumsum(occurs) - 1).take(cells) + is_pos
-        found.append(np.append(np.arange(levels[f]), np.nan)[occurs])
+        found.append(np.append(np.arange(n_levels[f]), np.nan)[occurs])
         n_places += len(found[-1])
     owner = np.repeat(np.arange(len(features)), [len(each) for each in found])
-    is_guarded = (np.take(levels, features) > FEW_LEVELS) & (categories == "auto")
+    is_guarded = (n_levels[features] > FEW_LEVELS) & (categories == "auto")
     return Categories(features, is_guarded, codes, owner, np.concatenate(found))
 
 

@@ -13,7 +13,6 @@ from refboost.learners.stump.levels import Categories, list_levels, rate, subset
 from refboost.learners.stump.presorting import N_BLOCKS, Blocks, SortedData, presort
 from refboost.learners.stump.sums import sum_blocks
 from refboost.learners.stump.threads import Threads
-from refboost.learners.subsets import Levels
 from refboost.numerics.ties import tie_band
 
 # The screen gets one side by subtraction. A remainder δ of up to a band has an entropy of
@@ -32,12 +31,12 @@ class Problem(NamedTuple):
 
 
 def two_class_problem(
-    columns: Floats, y: Array, criterion: int, levels: Levels, categories: str, threads: Threads
+    columns: Floats, y: Array, criterion: int, n_levels: Ints, categories: str, threads: Threads
 ) -> Problem:
     """`y` holds 0 and 1."""
-    is_pos, is_ordered = y.astype(np.uint8), np.equal(levels or [0] * len(columns), 0)
-    ordered = presort(columns, np.flatnonzero(is_ordered), is_pos, threads)
-    listed = list_levels(columns, levels, categories, is_pos) if any(levels) else None
+    is_pos = y.astype(np.uint8)
+    ordered = presort(columns, np.flatnonzero(n_levels == 0), is_pos, threads)
+    listed = list_levels(columns, n_levels, categories, is_pos) if n_levels.any() else None
     return Problem(columns, is_pos, criterion, ordered, listed, threads)
 
 
