@@ -50,7 +50,7 @@ def boosting_lesson(
         own_view, own = member_view(
             scene, view, replace(model, rounds=(replace(newest, alpha=1.0),))
         )
-        before, after = (_of_rows(w)[scene.rows] for w in (step.weights, step.next_weights))
+        before, after = step.weights[scene.rows], step.next_weights[scene.rows]
         area = before / before.mean() if before.any() else before
         pictures = [
             picture(f"Hypothesis G{_below(m)}", scene, own_view, own, area),
@@ -73,8 +73,8 @@ def boosting_lesson(
 
 
 def _error_and_say(model: BoostedModel, m: int) -> Iterator[Fact]:
-    each, n_classes = model.rounds[m - 1], 0 if model.classes is None else len(model.classes)
-    loss = f"[G{_below(m)}(xᵢ) ≠ yᵢ]" if n_classes else "lossᵢ"
+    each, n_classes = model.rounds[m - 1], model.n_classes
+    loss = f"[G{_below(m)} misses row i]" if n_classes else "lossᵢ"
     yield Fact("Weighted error", f"ε{_below(m)} = Σ wᵢ {loss} =", each.error)
     values = {"ε": number(each.error), "K": str(n_classes)}
     formula = re.sub("[εK]", lambda symbol: values[symbol[0]], model.variant.alpha_formula)
@@ -89,7 +89,9 @@ def _consequences(model: BoostedModel, step: Step) -> Iterator[Fact]:
     if math.isinf(step.alpha):
         yield Fact("New weights", "None are needed: a perfect hypothesis decides alone.")
     else:
-        yield Fact("Normaliser", f"Z{_below(m)} =", step.normalizer)
+        exponent = number(-step.alpha / model.variant.scale).replace("-", "−")
+        yield Fact("Normaliser", f"Z{_below(m)} = Σ wᵢ exp({exponent} marginᵢ) =", step.normalizer)
+        yield Fact("Update", f"w ← {model.variant.update_formula}")
         yield Fact("New weights", _factors(step.weights, step.next_weights))
     says = [each.alpha for each in model.rounds[:m]]
     if model.classes is None:
@@ -97,7 +99,8 @@ def _consequences(model: BoostedModel, step: Step) -> Iterator[Fact]:
         yield Fact("Estimate", f"The median of {members}, weighted by the says")
     else:
         terms = [f"{number(say)} G{_below(k + 1)}(x)" for k, say in enumerate(says)]
-        yield Fact("Score", "f(x) = " + _series(terms, " + ").replace("+ -", "− "))
+        name = "Score" if model.variant.is_signed(model.n_classes) else "Each class's score"
+        yield Fact(name, "f(x) = " + _series(terms, " + ").replace("+ -", "− "))
     yield Fact(error_name(model, "Training"), "", step.training_error)
     if step.bound is not None:
         product = _series([f"Z{_below(k + 1)}" for k in range(m)], " × ")
@@ -109,16 +112,11 @@ def _factors(before: Floats, after: Floats) -> str:
     factors = after[kept] / before[kept]
     low, high = number(factors.min()), number(factors.max())
     if low == high:
-        return f"wᵢ × {low}"
+        return f"× {low}"
     if (np.isclose(factors, factors.min()) | np.isclose(factors, factors.max())).all():
-        raised = before[kept][factors > 1].size
-        return f"wᵢ × {high} for {raised} of the weights, and wᵢ × {low} for the others"
-    return f"wᵢ × a factor from {low} to {high}"
-
-
-def _of_rows(weights: Floats) -> Floats:
-    """A variant that weighs each pair of a row and a class gives the row their sum."""
-    return np.asarray(weights.reshape(len(weights), -1).sum(axis=1))
+        raised = np.isclose(factors, factors.max()).sum()
+        return f"× {high} in {raised:,} of the rows, and × {low} in the rest"
+    return f"× a factor from {low} to {high}"
 
 
 def _series(terms: Sequence[str], between: str) -> str:

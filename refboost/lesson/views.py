@@ -45,7 +45,7 @@ class Scene(NamedTuple):
 
     def axis(self, column: int) -> Axis:
         columns = self.model.columns
-        levels = columns.kinds[column].levels if getattr(columns, "kinds", None) else ()
+        levels = columns.kinds[column].levels if columns.kinds else ()
         return axis_for(columns.name(column), self.X[:, column], levels)
 
 
