@@ -2,10 +2,13 @@
 
 import datetime
 import unicodedata
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
 from decimal import Decimal
+from itertools import count
 from numbers import Real
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 
@@ -121,30 +124,18 @@ def distinct_of(cells: Cells, markers: Collection[str] = (), *, tidied: bool = T
 
 
 def _factorized(values: list[Any], cells: Cells) -> tuple[list[Any], Ints]:
+    index = defaultdict[Any, int](count().__next__)
     try:
-        distinct = list(dict.fromkeys(values))
-    except TypeError:
+        places = np.fromiter(map(index.__getitem__, values), np.int64, len(values))
+    except TypeError:  # a cell cannot be hashed
         if any(cell is np.ma.masked for cell in values):
             return _factorized([None if cell is np.ma.masked else cell for cell in values], cells)
-        k = next(k for k, cell in enumerate(values) if not _is_hashable(cell))
+        k = next((k for k, cell in enumerate(values) if not isinstance(cell, Hashable)), 0)
         raise ValueError(
             f"{cells.where} holds a {type(values[k]).__name__} in "
             f"{cells.place(np.flatnonzero(~cells.null)[k])}. Give each cell one number or text."
         ) from None
-    return distinct, _places(values, distinct)
-
-
-def _is_hashable(cell: Any) -> bool:
-    try:
-        hash(cell)
-    except TypeError:
-        return False
-    return True
-
-
-def _places(values: list[Any], distinct: list[Any]) -> Ints:
-    index = {None: -1} | dict(zip(distinct, range(len(distinct)), strict=True))
-    return np.fromiter(map(index.__getitem__, values), np.int64, len(values))
+    return list(index), places
 
 
 def _without_missing(
@@ -156,14 +147,19 @@ def _without_missing(
     if is_ascii and list(map(str.strip, values)) == values and markers.isdisjoint(values):
         return values, None
     cleaned = [_cleaned(value, markers, tidied) for value in values]
-    kept = [value for value in dict.fromkeys(cleaned) if value is not None]
-    return kept, _places(cleaned, kept)
+    index = defaultdict[Any, int](count().__next__, {None: -1})
+    places = np.array([index[value] for value in cleaned], np.int64)
+    return list(index)[1:], places
 
 
 def _cleaned(cell: Any, markers: set[str], tidied: bool) -> Any:
     """The cell, or None if it is missing."""
     if isinstance(cell, bytes) and tidied:
         cell = cell.decode(errors="backslashreplace")
+    elif isinstance(cell, UUID) and tidied:
+        cell = str(cell)
+    elif type(cell).__name__ == "Period" and tidied:  # pandas' months and years
+        cell = cell.start_time
     if isinstance(cell, str):
         text = tidy(cell)
         return None if text in markers else text if tidied else cell

@@ -40,6 +40,8 @@ def _numeric(frame: Any) -> Array | None:
     array = np.asarray(native.to_numpy()) if names.isdisjoint({"int128", "uint128"}) else None
     if array is None or array.dtype.kind not in "iuf" or array.dtype.itemsize > 8:
         return None
+    if all(name.startswith("float") for name in names):
+        return array
     # Beside floats, large integers have been rounded.
     return None if (np.abs(array, dtype=np.float64) >= 2**53).any() else array
 
@@ -80,7 +82,8 @@ def _array(series: Any) -> Array:
 def _order(series: Any) -> tuple[Any, ...] | None:
     if series.dtype == nw.Enum:
         return tuple(series.dtype.categories)
-    # polars calls a Categorical ordered where it merely sorts by first appearance.
-    if not series.implementation.is_polars() and nw.is_ordered_categorical(series):
+    if series.implementation.is_pyarrow() and nw.is_ordered_categorical(series):
+        return tuple(series.to_native().combine_chunks().dictionary.to_pylist())
+    if series.implementation.is_pandas_like() and nw.is_ordered_categorical(series):
         return tuple(series.cat.get_categories().to_list())
     return None

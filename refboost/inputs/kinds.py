@@ -1,5 +1,6 @@
 """The one place that decides a column's kind, and that reads later cells as that kind."""
 
+import re
 import warnings
 from collections import Counter
 from typing import Any
@@ -20,6 +21,8 @@ from refboost.inputs.quantities import (
     typed_kind,
 )
 
+MANY = 20  # distinct values, above which 5 kg and 2024-01 are no names, whatever stands beside them
+_CODE = re.compile(r"[\w-]*\d[\w-]*")
 _OF_DTYPE = {"b": TRUTH, "M": Column("time"), "m": Column("duration")} | dict.fromkeys(
     "iuf", NUMBER
 )
@@ -65,59 +68,63 @@ def read(cells: Cells, column: Column) -> Floats:
 
 
 def kind_of(found: Distinct) -> Kind:
-    """The kind that the cells share. A mixture is more often a mistake than a category."""
-    votes = [vote(cell) for cell in found.values]
-    if None in votes:
-        k = votes.index(None)
-        problem = f"holds the {type(found.values[k]).__name__} value"
-        raise found.error(k, problem, "Pass real numbers, times or text.")
-    shown = set(votes)
-    if shown <= {"truth"}:
-        return "truth" if shown else "number"
-    if shown <= {"measure", "duration"} and all(map(_is_duration, found.values)):
-        return "duration"
-    if shown <= {"measure", "number"} and "measure" in shown:
-        return "number" if "number" in shown or _are_measures(found) else "category"
-    rows = Counter[str | None]()
-    for each, count in zip(votes, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
-        rows[each] += count
+    """The kind of most cells. Reading the column as that kind then names any odd one."""
+    looks = _resolved(found, [look_of(cell) for cell in found.values])
+    rows = Counter[str]()
+    for look, count in zip(looks, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
+        rows[look] += count
+    if rows.keys() == {"truth"}:
+        return "truth"
     kinds: tuple[Kind, ...] = ("number", "time", "duration")
     for kind in kinds:
-        if 2 * rows[kind] >= rows.total() or (kind in shown and shown <= {kind, "truth"}):
-            return kind  # reading it will name any odd cell
-    if shown <= {"month", "time"}:
-        return "time"
+        if 2 * rows[kind] >= rows.total() or rows.keys() == {kind, "truth"}:
+            return kind
+    # A number among words is more often a mistake than a level, but not one among codes.
+    is_code = [isinstance(cell, str) and bool(_CODE.fullmatch(cell)) for cell in found.values]
+    are_codes = 10 * sum(is_code) > 9 * len(is_code)
     for k, cell in enumerate(found.values):
-        if votes[k] == "number" or not (isinstance(cell, str) or votes[k] == "truth"):
-            what = "number" if votes[k] == "number" else "value"
+        is_odd = looks[k] == "number" if isinstance(cell, str) else looks[k] != "truth"
+        if is_odd and not (are_codes and is_code[k]):
             remedy = f"Correct it, drop the column (--drop), {DECLARE}."
-            raise found.error(k, f"is mostly text but has the {what}", remedy)
+            raise found.error(k, f"is mostly text but has the {looks[k]}", remedy)
     return "category"
 
 
-def vote(cell: Any) -> str | None:
-    """A kind; or "measure" or "month", which are kinds only if the whole column agrees."""
+def look_of(cell: Any) -> str:
+    """The kind that a cell suggests. A "measure" or a "month" may also be a name."""
     if not isinstance(cell, str):
-        return typed_kind(cell)
+        return typed_kind(cell) or "other"
     if cell.lower() in TRUTHS:
         return "truth"
     if written := times.written_time(cell):
-        return "month" if len(cell) == 7 and written["date"][4] == "-" else "time"
+        return "month" if len(cell) == 7 and cell == written["date"] and cell[4] == "-" else "time"
     if times.duration_of(cell) is not None:
         return "duration" if ":" in cell or "P" in cell else "measure"
-    if (numeral := numeral_of(cell)) and numeral.digits:
+    if numeral := numeral_of(cell):
         return "number" if numeral.is_amount else "measure"
-    return "number" if numeral else "category"
+    return "category"
 
 
-def _is_duration(cell: Any) -> bool:
-    return not isinstance(cell, str) or times.duration_of(cell) is not None
+def _resolved(found: Distinct, looks: list[str]) -> list[str]:
+    """With each measure and month taken for what the rest of its column makes it."""
+    if "other" in looks:
+        k = looks.index("other")
+        problem = f"holds the {type(found.values[k]).__name__} value"
+        raise found.error(k, problem, "Pass real numbers, times or text.")
+    counts = Counter(looks)
 
+    def prevails(look: str, *akin: str) -> bool:
+        others = len(looks) - sum(counts[each] for each in (look, *akin))
+        return others == 0 or counts[look] > max(MANY, 9 * others)
 
-def _are_measures(found: Distinct) -> bool:
-    """Whether they share a unit, or are too many to be names, so that two units are an error."""
-    units = {unit_key(numeral.unit) for cell in found.values if (numeral := numeral_of(cell))}
-    return len(units) == 1 or len(found.values) > 5 * len(units)
+    measures = [cell for cell, look in zip(found.values, looks, strict=True) if look == "measure"]
+    units = {unit_key(numeral.unit) for numeral in map(numeral_of, measures) if numeral}
+    meaning = {"month": "time" if prevails("month", "time") else "category", "measure": "category"}
+    if units == {"day"} and prevails("measure", "duration"):  # as pandas writes whole days
+        meaning["measure"] = "duration"
+    elif (len(units) == 1 or len(measures) > 5 * len(units)) and prevails("measure", "number"):
+        meaning["measure"] = "number"
+    return [meaning.get(look, look) for look in looks]
 
 
 def _categories(found: Distinct, present: Bools | None) -> tuple[Column, Floats]:
@@ -174,8 +181,8 @@ def _level_numbers(cells: Cells, column: Column) -> Floats:
 def _question_unseen(found: Distinct, is_unseen: Bools, column: Column) -> None:
     unseen = np.flatnonzero(is_unseen).tolist()
     example = f"such as {column.levels[0]!r}"
-    number = next((k for k in unseen if vote(found.values[k]) == "number"), None)
-    if number is not None and all(level and vote(level) != "number" for level in column.levels):
+    number = next((k for k in unseen if look_of(found.values[k]) == "number"), None)
+    if number is not None and all(level and look_of(level) != "number" for level in column.levels):
         problem = f"held words in training, {example}, but has the number"
         raise found.error(number, problem, "Pass the levels themselves, not codes for them.")
     count = int(found.spread(is_unseen, 0).sum())

@@ -10,7 +10,7 @@ import numpy as np
 from refboost._base import Array, Bools, Floats, Ints
 from refboost.inputs.cells import Cells, cells_of, distinct_of, tidy
 from refboost.inputs.columns import NUMBER, Column
-from refboost.inputs.kinds import kind_of, read, require_one_case, vote
+from refboost.inputs.kinds import kind_of, look_of, read, require_one_case
 from refboost.inputs.levels import level_name, likenesses, matched
 from refboost.inputs.limits import MAX_CLASSES, require_within
 from refboost.inputs.plain import plain_numbers
@@ -158,7 +158,7 @@ def holds_labels(cells: Cells) -> bool:
     try:
         column = target_column(cells)
     except ValueError:  # words, or else numbers with a fault, which the regressor will name
-        words = sum(vote(label) in ("category", "truth", "measure") for label in found.values)
+        words = sum(look_of(label) in ("category", "truth", "measure") for label in found.values)
         return words > 0 and (
             len(found.values) <= MOST_NUMBERED_CLASSES or 2 * words > len(found.values)
         )

@@ -71,7 +71,7 @@ def _float(value: Any) -> float:
 
 def _require_distinct(found: Distinct, exact: Array, numbers: Floats) -> None:
     order = np.argsort(numbers, kind="stable")
-    for i in np.flatnonzero(np.diff(numbers[order]) == 0).tolist():
+    for i in np.flatnonzero(numbers[order[1:]] == numbers[order[:-1]]).tolist():
         if exact[order[i]] != exact[order[i + 1]]:
             raise ValueError(
                 f"{found.cells.where} holds {found.quote(order[i])} and "
