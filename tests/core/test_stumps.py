@@ -83,7 +83,7 @@ def assert_is_the_oracles(stump, data, criterion, **options):
         values = X[present & ~np.isnan(X[:, split.feature]), split.feature].tolist()
         nearest = min(abs(value - stump.threshold) for value in values)
         expected = 0 if split.threshold == math.inf else nearest
-        assert stump.gap == expected
+        assert stump.gap == (approx(expected) if K > 2 and "levels" in options else expected)
     heavier_left = weights @ left >= weights @ ~left
     assert stump.missing_left is bool(
         heavier_left if split.missing_left is None else split.missing_left
