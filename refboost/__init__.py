@@ -7,15 +7,17 @@ from refboost import datasets, exact
 from refboost.analysis.bias_variance import bias_variance
 from refboost.analysis.importances import feature_importances, named_importances
 from refboost.analysis.margins import margins
-from refboost.bagging.fitting import (
-    bagging_classifier,
-    bagging_regressor,
-    forest_classifier,
-    forest_regressor,
-)
+from refboost.bagging.bagging import bagging_classifier, bagging_regressor
+from refboost.bagging.extra_trees import extra_trees_classifier, extra_trees_regressor
+from refboost.bagging.forests import forest_classifier, forest_regressor
 from refboost.bagging.out_of_bag import out_of_bag, samples, staged_out_of_bag
-from refboost.boosting.fitting import adaboost, adaboost_r2, real_adaboost, samme
+from refboost.boosting.adaboost import adaboost
+from refboost.boosting.gentle import gentle_adaboost
 from refboost.boosting.history import history
+from refboost.boosting.mh import adaboost_mh
+from refboost.boosting.r2 import adaboost_r2
+from refboost.boosting.real import real_adaboost
+from refboost.boosting.samme import samme
 from refboost.equations import (
     alpha,
     bootstrap_sample,
@@ -24,17 +26,19 @@ from refboost.equations import (
     update_weights,
     vote,
     weighted_error,
-    weighted_median,
 )
-from refboost.explaining.explain import explain
+from refboost.explanation import explain
+from refboost.extending import extend
 from refboost.files.models.format import model_schema
 from refboost.files.models.loading import load
 from refboost.files.models.saving import save
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import resampled
-from refboost.learners.stump.learner import Stump, stumps
+from refboost.learners.stump.learner import stumps
+from refboost.learners.stump.record import Stump
 from refboost.learners.tree.learner import regression_trees, trees
 from refboost.learners.tree.nodes import Tree
+from refboost.models.averages import weighted_median
 from refboost.models.prediction import (
     predict,
     predict_proba,
@@ -48,13 +52,15 @@ from refboost.models.single_tree import tree_classifier, tree_regressor
 
 __all__ = [
     "BaggedModel", "BoostedModel", "Learner", "Model", "Stump", "Tree", "TreeModel",
-    "adaboost", "adaboost_r2", "alpha", "bagging_classifier", "bagging_regressor", "bias_variance",
-    "bootstrap_sample", "datasets", "exact", "explain", "feature_importances", "forest_classifier",
-    "forest_regressor", "history", "init_weights", "load", "margins", "model_schema",
-    "named_importances", "normalizer", "out_of_bag", "predict", "predict_proba", "real_adaboost",
-    "regression_trees", "resampled", "samme", "samples", "save", "scores", "staged_out_of_bag",
-    "staged_predict", "staged_predict_proba", "staged_scores", "stumps", "tree_classifier",
-    "tree_regressor", "trees", "update_weights", "vote", "weighted_error", "weighted_median",
+    "adaboost", "adaboost_mh", "adaboost_r2", "alpha", "bagging_classifier", "bagging_regressor",
+    "bias_variance", "bootstrap_sample", "datasets", "exact", "explain", "extend",
+    "extra_trees_classifier", "extra_trees_regressor", "feature_importances", "forest_classifier",
+    "forest_regressor", "gentle_adaboost", "history", "init_weights", "load", "margins",
+    "model_schema", "named_importances", "normalizer", "out_of_bag", "predict", "predict_proba",
+    "real_adaboost", "regression_trees", "resampled", "samme", "samples", "save", "scores",
+    "staged_out_of_bag", "staged_predict", "staged_predict_proba", "staged_scores", "stumps",
+    "tree_classifier", "tree_regressor", "trees", "update_weights", "vote", "weighted_error",
+    "weighted_median",
 ]  # fmt: skip
 
 

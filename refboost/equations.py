@@ -1,36 +1,31 @@
-"""The textbooks' equations, one function each. Every algorithm is composed from them."""
+"""The textbooks' equations, one function each. Every algorithm is composed from them.
+
+Each function checks its arguments in one call, and then computes its formula. Where floating
+point could spoil that formula, one more call guards it.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from refboost._base import Array, Floats, Ints
-from refboost.inputs.arguments import (
-    LARGEST,
-    number_vector,
-    real_number,
-    relative_weights,
-    require_between,
-    valid_seed,
-    weight_vector,
-    weights_and_largest,
-    whole_number,
-)
-from refboost.inputs.limits import MAX_ROWS
-from refboost.numerics.ballots import count_votes, read_ballots, say_of_members, table_of_members
-from refboost.numerics.exponentials import exp_of_product, log_tilted
+from refboost.inputs import checked
+from refboost.inputs.ballots import Ballots, checked_ballots
+from refboost.numerics import overflow
+from refboost.numerics.exponentials import exp_of_product
 from refboost.numerics.generator import uniforms
 from refboost.numerics.ties import first_heaviest, tie_band
 
 
-def init_weights(n: int) -> Floats:
-    """n equal weights that sum to 1.
+def init_weights(n: int, sample_weight: ArrayLike | None = None) -> Floats:
+    """n weights that sum to 1: 1/n each, or in proportion to `sample_weight`.
 
     Spec: ADA-INIT
     """
-    n = whole_number("n", n, 1, MAX_ROWS)
-    return np.full(n, 1 / n)
+    weights = checked.row_weights("sample_weight", sample_weight, n)
+    return np.asarray(weights / weights.sum())
 
 
 def weighted_error(weights: ArrayLike, losses: ArrayLike) -> float:
@@ -38,22 +33,17 @@ def weighted_error(weights: ArrayLike, losses: ArrayLike) -> float:
 
     Spec: ADA-ERROR
     """
-    weights = relative_weights("weights", weights)
-    losses = number_vector("losses", losses, len(weights))
-    if losses.dtype != np.bool_:
-        require_between("losses", losses, 0, 1, "Pass misses (booleans) or losses from 0 to 1.")
+    weights, losses = checked.weights_and_losses(weights, losses)
     return float((weights * losses).sum() / weights.sum())
 
 
 def alpha(error: float) -> float:
-    """α = ½ ln((1 − ε) / ε), a learner's say. It is +inf at ε = 0 and −inf at ε = 1.
+    """α = ½ ln((1 − ε) / ε), a hypothesis's weight in the vote: +inf at ε = 0, −inf at ε = 1.
 
     Spec: ADA-ALPHA
     """
-    error = real_number("error", error, 0, 1)
-    if error in (0, 1):
-        return math.inf if error == 0 else -math.inf
-    return (math.log(1 - error) - math.log(error)) / 2
+    error = checked.error(error)
+    return (overflow.log(1 - error) - overflow.log(error)) / 2
 
 
 def update_weights(weights: ArrayLike, alpha: float, margins: ArrayLike) -> Floats:
@@ -61,26 +51,23 @@ def update_weights(weights: ArrayLike, alpha: float, margins: ArrayLike) -> Floa
 
     Spec: ADA-UPDATE
     """
-    weights, largest = weights_and_largest("weights", weights)
-    alpha, margins = _exponent(alpha, margins, len(weights))
+    weights, alpha, margins, heaviest = checked.update(weights, alpha, margins)
     with np.errstate(over="ignore", invalid="ignore"):
-        tilted = weights * exp_of_product(-alpha, margins)
-        z = tilted.sum()
-    if not 1e-6 * max(largest, 1) < z < math.inf:
-        # A product may have left the range of float64, so take the same ratios from logarithms.
-        tilted = np.exp(log_tilted(weights, alpha, margins)[0])
-        z = tilted.sum()
-    tilted /= z
-    return tilted
+        updated = weights * exp_of_product(-alpha, margins)
+        z = updated.sum()
+    if overflow.has_lost_digits(z, heaviest):
+        return overflow.update_by_logarithms(weights, alpha, margins)
+    updated /= z
+    return updated
 
 
 def normalizer(weights: ArrayLike, alpha: float, margins: ArrayLike) -> float:
-    """Z = Σ w·exp(−α·margin), by which `update_weights` divides.
+    """Z = Σ w·exp(−α·margin), by which `update_weights` divides. It is summed from logarithms.
 
     Spec: ADA-NORMALIZER
     """
-    weights = weight_vector("weights", weights)
-    logs, shift = log_tilted(weights, *_exponent(alpha, margins, len(weights)))
+    weights, alpha, margins, _ = checked.update(weights, alpha, margins)
+    logs, shift = overflow.log_of_update(weights, alpha, margins)
     with np.errstate(over="ignore"):
         return float(np.exp(shift + np.log(np.exp(logs).sum())))
 
@@ -92,18 +79,49 @@ def bootstrap_sample(
 
     Spec: BAG-SAMPLE
     """
-    n = whole_number("n", n, 1, MAX_ROWS)
-    size = n if size is None else whole_number("size", size, 1, MAX_ROWS)
-    u = uniforms(valid_seed(seed), size)
+    n, seed, size, weights = checked.draw(n, seed, size, weights)
+    u = uniforms(seed, size)  # each in [0, 1)
     if weights is None:
         return (u * n).astype(np.int64)
-    weights = weight_vector("weights", weights, n)
-    cumulative = np.cumsum(weights / weights.max())  # so equal weights draw as no weights do
+    cumulative = np.cumsum(weights)
     return np.asarray(np.searchsorted(cumulative, u * cumulative[-1], side="right"))
 
 
+class Tally(NamedTuple):
+    """A vote in progress."""
+
+    totals: Floats  # (rows, classes); or (rows,) where the two classes are −1 and +1
+    weight: float = 0.0  # Σ |α|
+    n_members: int = 0
+
+    @property
+    def band(self) -> float:
+        """Totals that are this close differ only by rounding."""
+        return tie_band(self.n_members) * self.weight
+
+
+def add_vote(tally: Tally, alpha: float, outputs: Array) -> Tally:
+    """f(x) + α·G(x), for outputs that are labels, class shares or real numbers.
+
+    This is the only place where votes are counted. It adds to the old tally's own array.
+
+    Spec: ADA-VOTE, SAMME-VOTE, REAL-VOTE, BAG-VOTE
+    """
+    totals = tally.totals
+    if math.isinf(alpha):  # a perfect member decides alone, and the totals stay finite
+        alpha, outputs = 1, overflow.overruling(totals, outputs)
+    if outputs.ndim < totals.ndim:  # a class index: α goes to that class alone
+        totals[np.arange(len(outputs)), outputs] += alpha
+    else:
+        totals += alpha * outputs
+    return Tally(totals, tally.weight + abs(alpha), tally.n_members + 1)
+
+
 def vote(
-    predictions: ArrayLike, weights: ArrayLike | None = None, *, classes: ArrayLike | None = None
+    predictions: ArrayLike | Ballots,
+    weights: ArrayLike | None = None,
+    *,
+    classes: ArrayLike | None = None,
 ) -> Array:
     """Each row's label with the most weight behind it, from labels of shape (members, rows).
 
@@ -111,28 +129,10 @@ def vote(
 
     Spec: ADA-VOTE, BAG-VOTE, SAMME-VOTE, VOTE-TIES
     """
-    ballots, labels = read_ballots(predictions, classes)
-    says = say_of_members(weights, len(ballots))
-    band = tie_band(len(says)) * float(np.abs(says).sum())
-    winners = [first_heaviest(totals, band) for totals in count_votes(ballots, says, len(labels))]
-    return np.asarray(labels[np.concatenate(winners)])
-
-
-def weighted_median(predictions: ArrayLike, weights: ArrayLike | None = None) -> Floats:
-    """Each row's lowest prediction with at least half of the weight at or below it.
-
-    Spec: R2-MEDIAN
-    """
-    values = table_of_members(predictions, numeric=True)
-    says = relative_weights("weights", say_of_members(weights, len(values)))
-    order = np.argsort(values, axis=0, kind="stable")
-    reached = np.cumsum(says[order], axis=0) >= (0.5 - tie_band(len(says))) * says.sum()
-    rows = np.arange(values.shape[1])
-    return np.asarray(values[order[reached.argmax(axis=0), rows], rows])
-
-
-def _exponent(alpha: float, margins: ArrayLike, n: int) -> tuple[float, Array]:
-    margins = number_vector("margins", margins, n)
-    if margins.dtype == np.float64:
-        require_between("margins", margins, -LARGEST, LARGEST, "Pass finite margins.")
-    return real_number("alpha", alpha, -math.inf, math.inf), margins
+    winners = []
+    for ballots in checked_ballots(predictions, weights, classes):  # a block of rows at a time
+        tally = Tally(np.zeros(ballots.shape))
+        for member_alpha, outputs in ballots.members:
+            tally = add_vote(tally, member_alpha, outputs)
+        winners.append(ballots.classes[first_heaviest(tally.totals, tally.band)])
+    return np.concatenate(winners)

@@ -92,8 +92,8 @@ def test_files_of_version_1_open_whole(path, tmp_path):
     assert rb.predict(model, ROWS).tolist() == expected["predictions"]
     assert rb.scores(model, ROWS) == pytest.approx(np.array(expected["scores"]), rel=1e-12)
     rb.save(model, tmp_path / "again")
-    assert json.loads((tmp_path / "again").read_text()) == json.loads(path.read_text())
-    jsonschema.validate(json.loads(path.read_text()), rb.model_schema())
+    assert rb.load(tmp_path / "again") == model
+    jsonschema.validate(json.loads((tmp_path / "again").read_text()), rb.model_schema())
 
 
 def test_there_is_a_file_of_each_kind():
@@ -126,7 +126,7 @@ def test_a_damaged_file_loads_rightly_or_gives_a_clear_error(path, tmp_path, dat
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version":1', '"format_version":2', "format version 2.*upgrade"),
+        ('"format_version":2', '"format_version":3', "format version 3.*upgrade"),
         ("refboost-model", "other", r"\$.format"),
         ('"left":[1,', '"left":[0,', r"\$.model.tree` is damaged"),
         ('"feature":[0,', '"feature":[4,', r"\$.model.tree.feature"),

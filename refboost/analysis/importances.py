@@ -5,35 +5,29 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Floats
-from refboost.learners.confidence import Rated
-from refboost.models.prediction import voters
-from refboost.models.records import BaggedModel, BoostedModel, Member, Model, require_model
+from refboost.learners.confidence import PerClass, Rated
+from refboost.models.records import Member, Model, as_model
+from refboost.numerics.overflow import finite_alphas
 
 
 def feature_importances(model: Model) -> Floats:
     """Each column's share of the fall in impurity. They sum to 1, or are all 0 if nothing fell.
 
-    Each member's shares count by its say. A categorical column has the sum of its categories'.
+    Each member's shares count by its |α|.
 
     Spec: TREE-IMPORTANCE
     """
-    require_model(model)
-    n_features = model.columns.n_features
-    says, answers = voters(model)
-    hypotheses: list[Any] = answers
-    if isinstance(model, BoostedModel):
-        hypotheses = [each.hypothesis for each in model.rounds]
-    elif isinstance(model, BaggedModel):
-        hypotheses = list(model.members)
-    total = np.zeros(n_features)
-    for say, hypothesis in zip(says, hypotheses, strict=True):
-        total += abs(say) * _shares(_gains(hypothesis, n_features))
-    column_of = [feature.column for feature in model.columns.features()]
-    return _shares(np.bincount(column_of, total).astype(np.float64))
+    model = as_model(model)
+    total = np.zeros(model.columns.count)
+    alphas = finite_alphas(model.alphas, 1)  # a perfect round with real outputs has an infinite one
+    for alpha, voter in zip(alphas, model.voters, strict=True):
+        total += abs(alpha) * _shares(_gains(voter, len(total)))
+    return _shares(total)
 
 
 def named_importances(model: Model) -> dict[str, float]:
     """`feature_importances` by column name, the largest first."""
+    model = as_model(model)
     shares = feature_importances(model)
     return {model.columns.name(j): float(shares[j]) for j in np.argsort(-shares, kind="stable")}
 
@@ -41,6 +35,8 @@ def named_importances(model: Model) -> dict[str, float]:
 def _gains(hypothesis: Any, n_features: int) -> Floats:
     if isinstance(hypothesis, Rated):
         return _gains(hypothesis.partition, n_features)
+    if isinstance(hypothesis, PerClass):
+        return np.sum([_shares(_gains(each, n_features)) for each in hypothesis.hypotheses], 0)
     if isinstance(hypothesis, Member):
         seen = hypothesis.features or range(n_features)
         gains = _gains(hypothesis.hypothesis, len(seen))

@@ -7,8 +7,8 @@ import numpy as np
 from refboost._base import Floats
 from refboost.inputs.features import features_for
 from refboost.inputs.labels import known_codes
-from refboost.models.prediction import last, probabilities, tallies
-from refboost.models.records import Model, require_model
+from refboost.models.prediction import probabilities, scores_of, tally_of
+from refboost.models.records import BoostedModel, Model, as_classifier
 
 
 def margins(model: Model, X: Any, y: Any) -> Floats:
@@ -18,16 +18,14 @@ def margins(model: Model, X: Any, y: Any) -> Floats:
 
     Spec: VOTE-MARGIN
     """
-    require_model(model)
-    if model.classes is None:
-        raise ValueError(f"model is a regressor ({model.algorithm}). Margins need a classifier.")
+    model = as_classifier(model, "Margins need a classifier.")
+    assert model.classes is not None
     features = features_for(model.columns, X)
     codes = known_codes(y, model.classes, len(features))
-    tally = last(tallies(model, features))
-    if model.algorithm == "real_adaboost":
-        shares = probabilities(model, tally.scores())
-    else:
-        shares = tally.scores() / tally.total_say
+    tally = tally_of(model, features)
+    shares = scores_of(model, tally)
+    if isinstance(model, BoostedModel):
+        shares = probabilities(model, shares) if model.variant.is_real else shares / tally.weight
     if shares.ndim == 1:
         return np.asarray((2 * codes - 1) * shares)
     rows = np.arange(len(codes))

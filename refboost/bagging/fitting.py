@@ -1,162 +1,96 @@
-"""Bagging, and random forests as bagging of trees that draw features at each node."""
+"""Around the bagging loop: check the input, settle how to draw, and keep the members."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from refboost._base import Ints
 from refboost.bagging.workers import fit_members
-from refboost.inputs.arguments import count_or_share, valid_seed, whole_number
+from refboost.inputs.arguments import count_or_share, flag, valid_jobs, valid_seed, whole_number
 from refboost.inputs.limits import MAX_FEATURES, MAX_MEMBERS, MAX_ROWS
-from refboost.inputs.training import dataset
-from refboost.learners.options import MaxFeatures
+from refboost.inputs.training import Dataset, dataset
 from refboost.learners.protocol import Learner
-from refboost.learners.settings import require_task, settings_of
-from refboost.learners.tree.learner import regression_trees, trees
-from refboost.models.prediction import voters
+from refboost.models.prediction import member_outputs
 from refboost.models.records import BaggedModel, Sampling
+from refboost.models.variant import Bagging, choices_of
 from refboost.progress import tracked
 
+MaxSamples: TypeAlias = int | float | str | None
 
-def bagging_classifier(
+
+def fit_bagging(
+    variant: Bagging,
     X: Any,
     y: Any,
     n_estimators: int = 100,
-    learner: Learner = trees(),
-    max_samples: int | float | None = None,
+    learner: Learner | None = None,
+    max_samples: MaxSamples = None,
+    bootstrap: bool = True,
+    n_jobs: int | None = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+    *,
     max_features: int | float | None = None,
-    bootstrap: bool = True,
     bootstrap_features: bool = False,
-    n_jobs: int | None = None,
-    *,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
+    **keywords: Any,
 ) -> BaggedModel:
-    """Fit the learner to many samples of the rows, and let the members vote.
-
-    `max_samples` is each sample's size and `max_features` the number of features that each member
-    sees, as counts or as shares. `sample_weight` sets the probabilities of the draw.
-    """
-    return _run(
-        "bagging_classifier", X, y, n_estimators, learner, max_samples, max_features, bootstrap,
-        bootstrap_features, n_jobs, sample_weight, seed, progress,
-    )  # fmt: skip
-
-
-def bagging_regressor(
-    X: Any,
-    y: Any,
-    n_estimators: int = 100,
-    learner: Learner = regression_trees(),
-    max_samples: int | float | None = None,
-    max_features: int | float | None = None,
-    bootstrap: bool = True,
-    bootstrap_features: bool = False,
-    n_jobs: int | None = None,
-    *,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> BaggedModel:
-    """Like `bagging_classifier`, with the members' mean in place of their vote."""
-    return _run(
-        "bagging_regressor", X, y, n_estimators, learner, max_samples, max_features, bootstrap,
-        bootstrap_features, n_jobs, sample_weight, seed, progress,
-    )  # fmt: skip
-
-
-def forest_classifier(
-    X: Any,
-    y: Any,
-    n_estimators: int = 100,
-    max_features: MaxFeatures = "sqrt",
-    n_jobs: int | None = None,
-    *,
-    criterion: str = "gini",
-    max_depth: int | None = None,
-    min_samples_split: int = 2,
-    min_samples_leaf: int = 1,
-    min_weight_fraction_leaf: float = 0.0,
-    max_samples: int | float | None = None,
-    bootstrap: bool = True,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> BaggedModel:
-    """A random forest: bagging of trees that draw `max_features` features at every node.
-
-    Spec: FOREST-BAGGING
-    """
-    learner = trees(
-        criterion,
-        max_depth,
-        min_samples_split,
-        min_samples_leaf,
-        max_features,
-        min_weight_fraction_leaf,
+    """Fit any registered variant of bagging. The keywords are the variant's own."""
+    n_members, choices = (
+        whole_number("n_estimators", n_estimators, 1, MAX_MEMBERS),
+        choices_of(keywords),
     )
-    return _run(
-        "forest_classifier", X, y, n_estimators, learner, max_samples, None, bootstrap, False,
-        n_jobs, sample_weight, seed, progress,
+    learner = variant.learner if learner is None else learner
+    variant.having(choices).require_learner(learner)
+    bootstrap, seed = flag("bootstrap", bootstrap), valid_seed(seed)
+    bootstrap_features, n_jobs = flag("bootstrap_features", bootstrap_features), valid_jobs(n_jobs)
+    data = dataset(X, y, sample_weight, classify=variant.classifies)
+    n_samples, strata = _sample_size(max_samples, data, bootstrap)
+    n_features = _features_each(max_features, data.X.shape[1], bootstrap_features)
+    sampling = Sampling(
+        seed, n_samples, bootstrap, n_features, bootstrap_features, by_weight=bootstrap,
+        strata=strata,
     )  # fmt: skip
+    head = variant.name, choices, learner, data.classes, data.columns, data.training
+    return with_members(BaggedModel(*head, (), sampling), data, n_members, n_jobs, progress)
 
 
-def forest_regressor(
-    X: Any,
-    y: Any,
-    n_estimators: int = 100,
-    max_features: MaxFeatures = "third",
-    n_jobs: int | None = None,
-    *,
-    max_depth: int | None = None,
-    min_samples_split: int = 2,
-    min_samples_leaf: int = 1,
-    min_weight_fraction_leaf: float = 0.0,
-    max_samples: int | float | None = None,
-    bootstrap: bool = True,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
+def with_members(
+    model: BaggedModel, data: Dataset, n_members: int, n_jobs: int | None, progress: bool
 ) -> BaggedModel:
-    """A random forest for regression. By default each node draws a third of the features.
+    """The model with so many members in all.
 
-    Spec: FOREST-BAGGING
+    Spec: ENSEMBLE-EXTEND
     """
-    learner = regression_trees(
-        max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
-    )
-    return _run(
-        "forest_regressor", X, y, n_estimators, learner, max_samples, None, bootstrap, False,
-        n_jobs, sample_weight, seed, progress,
-    )  # fmt: skip
-
-
-def _run(
-    algorithm: str, X: Any, y: Any, n_estimators: int, learner: Learner,
-    max_samples: int | float | None, max_features: int | float | None, bootstrap: bool,
-    bootstrap_features: bool, n_jobs: int | None, sample_weight: Any, seed: int, progress: bool,
-) -> BaggedModel:  # fmt: skip
-    n_members = whole_number("n_estimators", n_estimators, 1, MAX_MEMBERS)
-    for name, flag in (("bootstrap", bootstrap), ("bootstrap_features", bootstrap_features)):
-        if flag not in (True, False):
-            raise ValueError(f"{name} is {flag!r}. Pass True or False.")
-    if n_jobs is not None and whole_number("n_jobs", n_jobs, -(2**16)) == 0:
-        raise ValueError("n_jobs is 0. Pass a number of workers, or -1 for one on each core.")
-    data = dataset(X, y, sample_weight, classify=algorithm.endswith("classifier"))
-    n, p = data.X.shape
-    sampling = Sampling(valid_seed(seed), n, bool(bootstrap), None, bool(bootstrap_features))
-    if max_samples is not None:
-        size = count_or_share("max_samples", max_samples, n, MAX_ROWS if bootstrap else n)
-        sampling = replace(sampling, n_samples=size)
-    if max_features is not None or bootstrap_features:
-        wanted, most = p if max_features is None else max_features, MAX_FEATURES
-        size = count_or_share("max_features", wanted, p, most if bootstrap_features else p)
-        sampling = replace(sampling, n_features=size)
-    settings = settings_of(learner, sampling.n_features or p)
-    require_task(settings, algorithm, classifies=data.classes is not None)
-    job = (learner, data.X, data.y, data.training.weights, sampling)
-    members = tuple(tracked(fit_members(job, n_members, n_jobs), n_members, algorithm, progress))
-    model = BaggedModel(
-        algorithm, data.classes, data.columns, data.training, settings, members, sampling
-    )
-    voters(model)[1][0](data.X[:100])  # a learner whose outputs are wrongly coded fails now
+    numbers = range(len(model.members), n_members)
+    job = model.learner, data.X, data.y, data.columns.levels, data.training.weights, model.sampling
+    added = tracked(fit_members(job, numbers, n_jobs), len(numbers), model.algorithm, progress)
+    model = replace(model, members=(*model.members, *added))
+    next(member_outputs(model, data.X[:100]))  # a learner whose outputs are wrongly coded fails now
     return model
+
+
+def _sample_size(
+    max_samples: MaxSamples, data: Dataset, bootstrap: bool
+) -> tuple[int, Ints | None]:
+    """The size of each sample, and the rows' classes if it is to be balanced.
+
+    Spec: BAG-BALANCED
+    """
+    n = len(data.y)
+    if not isinstance(max_samples, str):
+        wanted = n if max_samples is None else max_samples
+        return count_or_share("max_samples", wanted, n, MAX_ROWS if bootstrap else n), None
+    if max_samples != "balanced" or data.classes is None:
+        raise ValueError(
+            f"max_samples is {max_samples!r}. Pass a count, a share in (0, 1], or for a "
+            "classifier 'balanced'."
+        )
+    return int(np.bincount(data.y).min()) * len(data.classes), data.y.astype(np.int64)
+
+
+def _features_each(max_features: int | float | None, p: int, replacing: bool) -> int | None:
+    if max_features is None:
+        return p if replacing else None
+    return count_or_share("max_features", max_features, p, MAX_FEATURES if replacing else p)

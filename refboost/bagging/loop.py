@@ -4,53 +4,37 @@ from collections.abc import Callable
 
 import numpy as np
 
-from refboost._base import Array, Floats, Ints, read_only
-from refboost.equations import bootstrap_sample
-from refboost.learners.protocol import Learner, prepare
+from refboost._base import Array, Floats, read_only
+from refboost.bagging.draws import LEARNER, draw_features, draw_rows
+from refboost.learners.indicators import with_levels
+from refboost.learners.protocol import Fit, Learner, prepare
+from refboost.learners.subsets import Levels
 from refboost.models.records import Member, Sampling
-from refboost.numerics.generator import learner_seed, stream, subset
-
-ROWS, LEARNER, FEATURES = range(3)  # a member's three streams
-
-
-def draw_rows(sampling: Sampling, m: int, n_rows: int, weights: Floats | None) -> Ints:
-    """The sample of member m.
-
-    Spec: BAG-SAMPLE
-    """
-    seed = stream(stream(sampling.seed, m), ROWS)
-    if sampling.bootstrap:
-        return bootstrap_sample(n_rows, seed, size=sampling.n_samples, weights=weights)
-    return subset(n_rows, seed, sampling.n_samples, weights)
-
-
-def draw_features(sampling: Sampling, m: int, n_features: int) -> tuple[int, ...] | None:
-    """The features of member m, in the order drawn, or None for all of them.
-
-    Spec: BAG-FEATURES
-    """
-    if sampling.n_features is None:
-        return None
-    seed = stream(stream(sampling.seed, m), FEATURES)
-    if sampling.bootstrap_features:
-        return tuple(bootstrap_sample(n_features, seed, size=sampling.n_features).tolist())
-    return tuple(subset(n_features, seed, sampling.n_features).tolist())
+from refboost.numerics.generator import learner_seed
 
 
 def bag(
-    learner: Learner, X: Floats, y: Array, weights: Floats | None, sampling: Sampling
+    learner: Learner, X: Floats, y: Array, levels: Levels, weights: Floats | None, plan: Sampling
 ) -> Callable[[int], Member]:
-    """Prepare the data once, and give the function that fits member m.
+    """Prepare the data once, and give the function that fits member m. Workers call it in turn.
 
-    Spec: BAG-LOOP
+    Spec: BAG-LOOP, BAG-WEIGHTS
     """
-    fit_to_all = prepare(learner, X, y) if sampling.n_features is None else None
+
+    def prepared(features: tuple[int, ...] | None) -> Fit:
+        if features is None:
+            return prepare(with_levels(learner, levels), X, y)
+        return prepare(with_levels(learner, levels, features), read_only(X[:, features]), y)
+
+    fit_to_all = prepared(None) if plan.n_features is None else None
 
     def fit_member(m: int) -> Member:
-        counts = np.bincount(draw_rows(sampling, m, len(y), weights), minlength=len(y))
-        features = draw_features(sampling, m, X.shape[1])
-        fit = fit_to_all or prepare(learner, read_only(X[:, features]), y)
-        hypothesis = fit(counts.astype(np.float64), learner_seed(sampling.seed, m, LEARNER))
-        return Member(hypothesis, features)
+        sample = draw_rows(plan, m, len(y), weights)  # by default, a bootstrap_sample
+        counts = np.bincount(sample, minlength=len(y)).astype(np.float64)
+        if weights is not None and not plan.by_weight:  # the draw ignored them
+            counts *= weights
+        features = draw_features(plan, m, X.shape[1])  # None for all of them
+        fit = fit_to_all or prepared(features)
+        return Member(fit(counts, learner_seed(plan.seed, m, LEARNER)), features)
 
     return fit_member

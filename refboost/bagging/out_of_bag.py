@@ -1,19 +1,26 @@
 """Judging each training row by the members that never saw it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints, Record
-from refboost.bagging.loop import draw_rows
-from refboost.boosting.history import in_all_rows, mean_squared_error
+from refboost.bagging.draws import draw_rows
+from refboost.equations import Tally, add_vote, init_weights
 from refboost.inputs.training import Dataset
-from refboost.models.prediction import last, voters
-from refboost.models.records import BaggedModel, require_model, training_data
-from refboost.models.tally import empty_tally, running_mean
+from refboost.models.averages import last, running_mean
+from refboost.models.errors import in_all_rows, mean_squared_error
+from refboost.models.prediction import totals_shape, winners
+from refboost.models.records import BaggedModel, as_model, training_data
+
+MOST_WEIGHT_UNSCORED = 0.05
+
+
+class NoHonestEstimate(ValueError):
+    """The way that a model drew its samples leaves it no out-of-bag estimate."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,85 +31,129 @@ class OutOfBag(Record):
     scores: Floats  # the vote shares, or the predictions; NaN where a row is not covered
 
 
-class Running(NamedTuple):
-    totals: Floats  # votes of shape (rows, classes), or means
-    counts: Ints
+class LeftOutVotes(NamedTuple):
+    tally: Tally  # for a regressor, its totals are means
+    counts: Ints  # the members that left each row out
 
 
 def out_of_bag(model: BaggedModel, X: Any, y: Any) -> OutOfBag:
-    """Estimate a bagged model's test error from its own training data."""
-    data, stages = _stages(model, X, y)
-    return estimate(last(stages), data)
+    """Estimate a bagged model's test error from its own training data.
+
+    Where its samples leave no honest estimate, this is a ValueError that gives the remedy.
+    """
+    model = as_bagged(model)
+    return out_of_bag_of(model, training_data(model, X, y))
 
 
 def staged_out_of_bag(model: BaggedModel, X: Any, y: Any) -> Iterator[OutOfBag]:
     """`out_of_bag` after each member."""
-    data, stages = _stages(model, X, y)
-    return (estimate(running, data) for running in stages)
+    model = as_bagged(model)
+    data = training_data(model, X, y)
+    require_honest_estimate(model)
+    return (estimate(votes, data) for votes in left_out_votes(model, data.X, bags(model)))
 
 
 def samples(model: BaggedModel) -> Iterator[Ints]:
     """Each member's sample, drawn again from the seed, as indices into the training rows."""
-    rows = np.flatnonzero(_bagged(model).training.present)
-    return (rows[sample] for sample in _draws(model))
+    model = as_bagged(model)
+    rows = np.flatnonzero(model.training.present)
+    return (rows[sample] for sample in bags(model))
 
 
-def left_out_votes(
-    answers: Iterable[Callable[[Floats], Array]], bags: Iterable[Ints], data: Dataset
-) -> Iterator[Running]:
-    """The votes or means of the members that left each row out, after each member.
-
-    Spec: BAG-OOB
-    """
-    n, classes = len(data.y), data.classes
-    totals = np.zeros(n) if classes is None else empty_tally(n, len(classes), signed=False).totals
-    counts = np.zeros(n, np.int64)
-    for answer, bag in zip(answers, bags, strict=True):
-        out = np.flatnonzero(np.bincount(bag, minlength=n) == 0)
-        counts[out] += 1
-        outputs = answer(data.X)[out]
-        if classes is None:
-            totals[out] = running_mean(totals[out], outputs, counts[out])
-        else:
-            totals[out, outputs] += 1
-        yield Running(totals, counts)
+def out_of_bag_of(model: BaggedModel, data: Dataset) -> OutOfBag:
+    require_honest_estimate(model)
+    return estimate(last(left_out_votes(model, data.X, bags(model))), data)
 
 
-def estimate(running: Running, data: Dataset) -> OutOfBag:
-    """Spec: BAG-OOB"""
-    scored = running.counts > 0
-    covered = in_all_rows(scored, data.training.present)
-    totals, y = running.totals[scored], data.y[scored]
-    if data.classes is None:
-        predictions = in_all_rows(totals, covered, math.nan)
-        error = mean_squared_error(y, totals) if len(y) else math.nan
-        return OutOfBag(predictions, covered, error, predictions)
-    winners = totals.argmax(axis=1)
-    return OutOfBag(
-        np.ma.masked_array(data.classes[in_all_rows(winners, covered)], ~covered),
-        covered,
-        float(np.mean(winners != y)) if len(y) else math.nan,
-        in_all_rows(totals / running.counts[scored, None], covered, math.nan),
-    )
-
-
-def _stages(model: BaggedModel, X: Any, y: Any) -> tuple[Dataset, Iterator[Running]]:
-    data = training_data(_bagged(model), X, y)
-    if not model.sampling.bootstrap and model.sampling.n_samples == len(data.y):
-        raise ValueError(
-            "model gave every row to every member, so none is out of bag. "
-            "Fit it with bootstrap=True, or with a smaller max_samples."
-        )
-    return data, left_out_votes(voters(model)[1], _draws(model), data)
-
-
-def _draws(model: BaggedModel) -> Iterator[Ints]:
+def bags(model: BaggedModel) -> Iterator[Ints]:
+    """Each member's sample, as indices into the rows of positive weight."""
     n, weights = int(model.training.present.sum()), model.training.weights
     return (draw_rows(model.sampling, m, n, weights) for m in range(len(model.members)))
 
 
-def _bagged(model: BaggedModel) -> BaggedModel:
-    require_model(model)
-    if not isinstance(model, BaggedModel):
-        raise ValueError(f"model is a {model.algorithm}, with no bags. Pass bagging or a forest.")
-    return model
+def left_out(bag: Ints, n_rows: int) -> Bools:
+    is_out = np.ones(n_rows, np.bool_)
+    is_out[bag] = False
+    return is_out
+
+
+def left_out_votes(model: BaggedModel, X: Floats, bags: Iterable[Ints]) -> Iterator[LeftOutVotes]:
+    """The votes or means of the members that left each row out, after each member.
+
+    Spec: BAG-OOB
+    """
+    n, variant = len(X), model.variant
+    totals = np.zeros(totals_shape(model, n) if variant.classifies else n)
+    counts = np.zeros(n, np.int64)
+    for m, (member, bag) in enumerate(zip(model.members, bags, strict=True), start=1):
+        if len(out := np.flatnonzero(left_out(bag, n))):
+            counts[out] += 1
+            rows = member.view(X.T.take(out, axis=1).T)
+            outputs = variant.outputs(member.hypothesis, rows, model.n_classes)
+            if variant.classifies:
+                totals[out] = add_vote(Tally(totals[out]), 1, outputs).totals
+            else:
+                totals[out] = running_mean(totals[out], outputs, counts[out])
+        yield LeftOutVotes(Tally(totals, m, m), counts)
+
+
+def estimate(votes: LeftOutVotes, data: Dataset) -> OutOfBag:
+    """Spec: BAG-OOB"""
+    scored = votes.counts > 0
+    covered = in_all_rows(scored, data.training.present)
+    totals, y = votes.tally.totals[scored], data.y[scored]
+    if data.classes is None:
+        predictions = in_all_rows(totals, covered, math.nan)
+        error = mean_squared_error(y, totals) if len(y) else math.nan
+        return OutOfBag(predictions, covered, error, predictions)
+    chosen = winners(votes.tally)[scored]
+    return OutOfBag(
+        np.ma.masked_array(data.classes[in_all_rows(chosen, covered)], ~covered),
+        covered,
+        float(np.mean(chosen != y)) if len(y) else math.nan,
+        in_all_rows(totals / votes.counts[scored, None], covered, math.nan),
+    )
+
+
+def require_honest_estimate(model: BaggedModel) -> None:
+    """Rows that chance keeps in every sample are like any others. Those that the draw favours
+    are not, so an estimate without them would flatter the model.
+
+    Spec: BAG-OOB-HONEST
+    """
+    sampling, n = model.sampling, int(model.training.present.sum())
+    if not sampling.bootstrap and sampling.n_samples == n:
+        raise NoHonestEstimate(
+            "model gave every row to every member, so none is out of bag. "
+            "Fit it with bootstrap=True, or with a smaller max_samples."
+        )
+    draws = _expected_draws(model, n)
+    # With replacement, ln 2 more draws halve a row's chance of being left out.
+    usual = max(1, sampling.n_samples / n)
+    kept = draws >= (usual + math.log(2) if sampling.bootstrap else 1 - 1e-9)
+    for bag in bags(model) if kept.any() else ():
+        kept &= ~left_out(bag, n)
+    if (share := draws[kept].sum() / draws.sum()) > MOST_WEIGHT_UNSCORED:
+        cause = "The weights keep" if sampling.strata is None else "Balancing keeps"
+        raise NoHonestEstimate(
+            f"model has no honest out-of-bag estimate. {cause} {kept.sum():,} rows, with "
+            f"{share:.0%} of the weight, in every sample, so those are never scored. To balance "
+            'classes, pass max_samples="balanced" with bootstrap=True and no weights. Otherwise '
+            "use a smaller max_samples, more members, or rows that are held out."
+        )
+
+
+def _expected_draws(model: BaggedModel, n: int) -> Floats:
+    """How often each row is drawn for one sample, on average."""
+    sampling = model.sampling
+    chances = init_weights(n, model.training.weights if sampling.by_weight else None)
+    if (strata := sampling.strata) is not None:
+        chances = chances / np.bincount(strata, chances)[strata] / model.n_classes
+    return sampling.n_samples * chances
+
+
+def as_bagged(model: Any) -> BaggedModel:
+    found = as_model(model)
+    if not isinstance(found, BaggedModel):
+        raise ValueError(f"model is a {found.algorithm}, with no bags. Pass bagging or a forest.")
+    return found

@@ -7,8 +7,8 @@ from refboost.bagging.loop import bag
 from refboost.models.records import Member
 
 
-def fit_members(job: tuple[Any, ...], n_members: int, n_jobs: int | None) -> Iterator[Member]:
-    """The members in order, where `job` is the arguments of `bag`.
+def fit_members(job: tuple[Any, ...], numbers: range, n_jobs: int | None) -> Iterator[Member]:
+    """The members of those numbers in order, where `job` is the arguments of `bag`.
 
     Spec: BAG-WORKERS
     """
@@ -16,15 +16,17 @@ def fit_members(job: tuple[Any, ...], n_members: int, n_jobs: int | None) -> Ite
     from joblib.parallel import get_active_backend
 
     backend, _ = get_active_backend(prefer="threads")
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    # The multiprocessing backend can give its results only all at once.
+    streams = getattr(backend, "supports_return_generator", False)
+    return_as = "generator" if streams else "list"
+    parallel = Parallel(n_jobs, prefer="threads", return_as=return_as, batch_size=1)
     n_workers = effective_n_jobs(parallel.n_jobs)
     if n_workers == 1 or getattr(backend, "supports_sharedmem", False):
         # Threads share the prepared data. One member to a task lets Ctrl-C through promptly.
-        fit_member = bag(*job)
-        yield from parallel(delayed(fit_member)(m) for m in range(n_members))
+        yield from parallel(map(delayed(bag(*job)), numbers))
         return
-    size = -(-n_members // (2 * n_workers))
-    batches = (range(start, min(start + size, n_members)) for start in range(0, n_members, size))
+    size = -(-len(numbers) // (2 * n_workers))
+    batches = (numbers[start : start + size] for start in range(0, len(numbers), size))
     for members in parallel(delayed(_fit_batch)(batch, *job) for batch in batches):
         yield from members
 

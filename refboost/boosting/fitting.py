@@ -1,144 +1,179 @@
-"""AdaBoost and its family."""
+"""Around the boosting loop: check the input, and keep rounds until there is cause to stop."""
 
-from collections.abc import Callable
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
 
-from refboost._base import Array, read_only
+import numpy as np
+
+from refboost._base import Array, Floats, read_only
 from refboost.boosting.loop import boost
-from refboost.boosting.rules import FORMS, R2_LOSSES
-from refboost.equations import init_weights, weighted_error
-from refboost.inputs.arguments import one_of, real_number, valid_seed, whole_number
+from refboost.equations import Tally, add_vote, init_weights, weighted_error
+from refboost.inputs.arguments import real_number, valid_seed, whole_number
 from refboost.inputs.labels import listing
 from refboost.inputs.limits import MAX_MEMBERS
 from refboost.inputs.training import Dataset, dataset
-from refboost.learners.confidence import ConfidenceRated
-from refboost.learners.protocol import Learner
-from refboost.learners.resampling import resampled
-from refboost.learners.settings import require_task, settings_of
-from refboost.learners.stump.learner import stumps
-from refboost.learners.tree.learner import regression_trees
-from refboost.models.records import BoostedModel, Round, coded_labels, is_signed, rule_for
-from refboost.models.tally import empty_tally, with_member
+from refboost.learners.confidence import PerClass, rated
+from refboost.learners.indicators import with_levels
+from refboost.learners.protocol import Hypothesis, Learner, prepare
+from refboost.learners.resampling import Resampled, redrawing
+from refboost.models.prediction import totals_shape, winners
+from refboost.models.records import BoostedModel, Round, Stop
+from refboost.models.variant import Boosting, Trial, choices_of
 from refboost.numerics.ties import tie_band
 from refboost.progress import tracked
 
 
-def adaboost(
+def fit_boosting(
+    variant: Boosting,
     X: Any,
     y: Any,
     n_estimators: int = 50,
-    learner: Learner = stumps(),
-    learning_rate: float = 1.0,
-    form: str = "half_log",
-    target_error: float | None = None,
-    *,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> BoostedModel:
-    """AdaBoost for two classes. The first label in sorted order is −1 and the second is +1.
-
-    `form` is "half_log" (α = ½ ln((1−ε)/ε)) or "full_log" (twice that); they predict alike.
-    The run ends early once the training error is at or below `target_error`.
-    """
-    return _run(
-        "adaboost", X, y, n_estimators, learner, learning_rate, target_error, sample_weight, seed,
-        progress, form=one_of("form", form, FORMS),
-    )  # fmt: skip
-
-
-def samme(
-    X: Any,
-    y: Any,
-    n_estimators: int = 50,
-    learner: Learner = stumps("gini"),
+    learner: Learner | None = None,
     learning_rate: float = 1.0,
     target_error: float | None = None,
-    *,
     sample_weight: Any = None,
     seed: int = 0,
     progress: bool = False,
+    **keywords: Any,
 ) -> BoostedModel:
-    """AdaBoost for any number of classes. With two, it is the full-log form."""
-    return _run(
-        "samme", X, y, n_estimators, learner, learning_rate, target_error, sample_weight, seed,
-        progress,
-    )  # fmt: skip
-
-
-def real_adaboost(
-    X: Any,
-    y: Any,
-    n_estimators: int = 50,
-    learner: Learner = stumps("gini"),
-    learning_rate: float = 1.0,
-    target_error: float | None = None,
-    *,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> BoostedModel:
-    """Real AdaBoost, in which each leaf gives half of its log-odds; SAMME.R for more classes."""
-    return _run(
-        "real_adaboost", X, y, n_estimators, learner, learning_rate, target_error, sample_weight,
-        seed, progress,
-    )  # fmt: skip
-
-
-def adaboost_r2(
-    X: Any,
-    y: Any,
-    n_estimators: int = 50,
-    learner: Learner = resampled(regression_trees(max_depth=3)),
-    learning_rate: float = 1.0,
-    loss: str = "linear",
-    *,
-    sample_weight: Any = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> BoostedModel:
-    """Drucker's AdaBoost.R2 for regression. `loss` is "linear", "square" or "exponential"."""
-    return _run(
-        "adaboost_r2", X, y, n_estimators, learner, learning_rate, None, sample_weight, seed,
-        progress, loss=one_of("loss", loss, R2_LOSSES),
-    )  # fmt: skip
-
-
-def _run(
-    algorithm: str, X: Any, y: Any, n_estimators: int, learner: Learner, learning_rate: float,
-    target_error: float | None, sample_weight: Any, seed: int, progress: bool,
-    form: str | None = None, loss: str | None = None,
-) -> BoostedModel:  # fmt: skip
+    """Fit any registered variant of boosting. The keywords are the variant's own."""
+    choices = choices_of(keywords)
     n_rounds = whole_number("n_estimators", n_estimators, 1, MAX_MEMBERS)
-    learning_rate, seed = _valid_rate(learning_rate), valid_seed(seed)
-    data = dataset(X, y, sample_weight, classify=algorithm != "adaboost_r2")
-    settings = settings_of(learner, data.X.shape[1])
-    require_task(settings, algorithm, classifies=data.classes is not None)
+    if target_error is not None:
+        target_error = real_number("target_error", target_error, 0, 1)
+    plan = _valid_rate(learning_rate), target_error, valid_seed(seed)
+    learner = variant.learner if learner is None else learner
+    variant.having(choices).require_learner(learner)
+    data = dataset(X, y, sample_weight, classify=variant.classifies)
     if data.classes is not None:
-        _require_classes(algorithm, data.classes)
-        if algorithm == "real_adaboost":
-            learner = ConfidenceRated(learner, len(data.classes))
-    rounds, stop = boost(
-        rule_for(algorithm, data.classes, form, loss),
-        learner,
-        data.X,
-        read_only(coded_labels(algorithm, data)),
-        data.training.weights,
-        tracked(range(n_rounds), n_rounds, algorithm, progress),
-        learning_rate,
-        seed,
-        _target_test(algorithm, data, target_error),
-    )
+        require_classes(variant, data.classes)
+    head = variant.name, choices, learner, data.classes, data.columns, data.training
+    return with_rounds(BoostedModel(*head, (), "completed", *plan), data, n_rounds, progress)
+
+
+def with_rounds(model: BoostedModel, data: Dataset, n_rounds: int, progress: bool) -> BoostedModel:
+    """The model run on to so many rounds. Those that it has are gone through again, not refitted.
+
+    Spec: ENSEMBLE-EXTEND
+    """
+    runs = []
+    for problem in problems(model, data):
+        fit = _fit_round(model, problem, data.X)
+        steps = islice(problem.boost(fit, data, model.learning_rate), n_rounds)
+        steps = tracked(steps, n_rounds, model.algorithm, progress)
+        runs.append(_until_stop(problem.variant, steps, _target_test(model, data)))
+    rounds, stop = runs[0]
+    if model.variant.for_each_class:
+        rounds = [_joined(each) for each in zip(*(rounds for rounds, _ in runs), strict=True)]
     if not rounds:
-        deeper = "regression_trees(max_depth=6)" if loss else "trees(max_depth=3)"
         raise ValueError(
-            f"learner has no edge in round 1: it does no better than chance, so {algorithm} cannot "
-            f"start. Use a stronger learner, such as deeper trees: learner={deeper}."
+            "learner has no edge in round 1: it does no better than chance, so "
+            f"{model.algorithm} cannot start. Use a stronger learner, such as deeper trees: "
+            "learner=trees(max_depth=3)."
         )
-    return BoostedModel(
-        algorithm, data.classes, data.columns, data.training, settings,
-        tuple(rounds), stop, learning_rate, form, loss,
-    )  # fmt: skip
+    return replace(model, rounds=tuple(rounds), stop=stop)
+
+
+class Problem(NamedTuple):
+    """One run of the loop. A model is one, or else one for each class."""
+
+    variant: Boosting
+    y: Array  # as the learner sees it
+    n_classes: int
+    fitted: Sequence[Hypothesis]  # of the rounds so far
+
+    def boost(
+        self, fit: Callable[[Floats, int], Hypothesis], data: Dataset, rate: float
+    ) -> Iterator[tuple[Trial, float]]:
+        weights = data.training.weights
+        return boost(self.variant, fit, data.X, self.y, self.n_classes, weights, rate)
+
+
+def problems(model: BoostedModel, data: Dataset) -> Iterator[Problem]:
+    """Spec: MH-LOOP"""
+    variant, K = model.variant, model.n_classes
+    fitted: list[Any] = [each.hypothesis for each in model.rounds]
+    if (binary := variant.for_each_class) is None:
+        yield Problem(variant, read_only(variant.coded(data.y, K)), K, fitted)
+        return
+    for k in range(K):
+        y = read_only(binary.coded(data.y == k, 2))
+        yield Problem(binary, y, 2, [each.hypotheses[k] for each in fitted])
+
+
+def _joined(rounds: Sequence[Round]) -> Round:
+    """The classes' rounds as one, whose error is their mean."""
+    error = math.fsum(each.error for each in rounds) / len(rounds)
+    return Round(PerClass(tuple(each.hypothesis for each in rounds)), error, rounds[0].alpha)
+
+
+def _fit_round(
+    model: BoostedModel, problem: Problem, X: Floats
+) -> Callable[[Floats, int], Hypothesis]:
+    """The function that gives round m's hypothesis for some weights."""
+    assert model.learner is not None
+    variant, y, n_classes, fitted = problem
+    learner = with_levels(model.learner, model.columns.levels)
+    attempts = (learner.attempts or variant.attempts) if isinstance(learner, Resampled) else 1
+    if variant.rate_leaves:
+        learner = rated(variant.rate_leaves, learner, n_classes)
+
+    def has_edge(hypothesis: Hypothesis, weights: Floats) -> bool:
+        ((_, alpha),) = islice(
+            boost(variant, lambda *_: hypothesis, X, y, n_classes, weights, 1), 1
+        )
+        return alpha != 0
+
+    fit = redrawing(prepare(learner, X, y), model.seed, attempts, has_edge)
+    return lambda weights, m: fitted[m] if m < len(fitted) else fit(weights, m)
+
+
+def _until_stop(
+    variant: Boosting,
+    steps: Iterable[tuple[Trial, float]],
+    is_good_enough: Callable[[float, Array], bool],
+) -> tuple[list[Round], Stop]:
+    """The rounds to keep, and the reason for stopping.
+
+    Spec: ADA-NO-EDGE, ADA-PERFECT, ADA-UNDERFLOW, R2-STOP
+    """
+    rounds: list[Round] = []
+    for trial, alpha in steps:
+        this_round = Round(trial.hypothesis, trial.error, variant.scale * alpha)
+        if math.isinf(alpha) and (trial.losses == trial.error).all():  # no row missed, or all
+            return [*rounds, this_round], "perfect"
+        if alpha == 0 or math.isinf(alpha):
+            # Its α is of no use, which matters only if the round has others to outvote.
+            alone = [replace(this_round, alpha=math.copysign(variant.scale, alpha))]
+            if alpha == 0:
+                return rounds or (alone if variant.keeps_first_round else []), "no_edge"
+            return rounds or alone, "underflow"
+        rounds.append(this_round)
+        if is_good_enough(this_round.alpha, trial.outputs):
+            return rounds, "target_reached"
+    return rounds, "completed"
+
+
+def _target_test(model: BoostedModel, data: Dataset) -> Callable[[float, Array], bool]:
+    """A function that is shown each round, and says when the training error is low enough.
+
+    Spec: ADA-TARGET
+    """
+    if model.target_error is None:
+        return lambda alpha, outputs: False
+    n = len(data.y)
+    limit, weights = model.target_error * (1 + tie_band(n)), init_weights(n, data.training.weights)
+    tally = Tally(np.zeros(totals_shape(model, n)))
+
+    def is_good_enough(alpha: float, outputs: Array) -> bool:
+        nonlocal tally
+        tally = add_vote(tally, alpha, outputs)
+        return weighted_error(weights, winners(tally) != data.y) <= limit
+
+    return is_good_enough
 
 
 def _valid_rate(learning_rate: float) -> float:
@@ -154,34 +189,12 @@ def _valid_rate(learning_rate: float) -> float:
     )
 
 
-def _require_classes(algorithm: str, classes: Array) -> None:
-    found = f"y has {len(classes)} ({listing(classes)})"
+def require_classes(variant: Boosting, classes: Array) -> None:
+    found = f"{variant.name} needs 2 classes but y has {len(classes)} ({listing(classes)})"
     if len(classes) == 1:
         raise ValueError(
-            f"{algorithm} needs 2 classes but {found}: one class leaves nothing to learn. "
+            f"{found}: one class leaves nothing to learn. "
             "Add rows of another class, with a positive weight."
         )
-    if algorithm == "adaboost" and len(classes) > 2:
-        raise ValueError(f"adaboost needs 2 classes but {found}. Use refboost.samme.")
-
-
-def _target_test(
-    algorithm: str, data: Dataset, target_error: float | None
-) -> Callable[[Round, Array], bool]:
-    """A function that is shown each round, and says when the training error is low enough.
-
-    Spec: ADA-TARGET
-    """
-    if target_error is None or data.classes is None:
-        return lambda this_round, outputs: False
-    n = len(data.y)
-    limit = real_number("target_error", target_error, 0, 1) * (1 + tie_band(n))
-    weights = init_weights(n) if data.training.weights is None else data.training.weights
-    tally = empty_tally(n, len(data.classes), signed=is_signed(algorithm, data.classes))
-
-    def is_good_enough(this_round: Round, outputs: Array) -> bool:
-        nonlocal tally
-        tally = with_member(tally, this_round.alpha, outputs)
-        return weighted_error(weights, tally.winners() != data.y) <= limit
-
-    return is_good_enough
+    if len(classes) > variant.max_classes:
+        raise ValueError(f"{found}. Use refboost.samme. For accuracy, try refboost.adaboost_mh.")

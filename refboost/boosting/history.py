@@ -1,23 +1,28 @@
-"""Replaying a boosting run, to see the weights and bounds that the model does not store."""
+"""Running a boosted model's rounds again, to see the weights and bounds that it does not store."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from refboost._base import Array, Floats, Record
-from refboost.equations import normalizer, weighted_error
+from refboost._base import Floats, Record
+from refboost.boosting.fitting import Problem, problems
+from refboost.equations import init_weights, normalizer, update_weights, weighted_error
 from refboost.inputs.training import Dataset
-from refboost.models.prediction import staged_estimates, tallies
-from refboost.models.records import BoostedModel, coded_labels, require_model, training_data
-from refboost.numerics.weights import reweight, starting_weights
+from refboost.models.errors import in_all_rows, mean_squared_error
+from refboost.models.prediction import staged_estimates, tallies, winners
+from refboost.models.records import BoostedModel, as_model, training_data
 
 
 @dataclass(frozen=True, eq=False)
 class Step(Record):
-    """One round. Rows of sample weight 0 keep their places in the weights, with weight 0."""
+    """One round. Rows of sample weight 0 keep their places in the weights, with weight 0.
+
+    Where each class has a run of its own, the weights and Z are the means over the classes.
+    """
 
     number: int  # from 1
     error: float
@@ -33,64 +38,73 @@ class Step(Record):
     next_raw_weights: Floats
 
 
+class Update(NamedTuple):
+    weights: Floats
+    next_weights: Floats
+    raw_weights: Floats
+    next_raw_weights: Floats
+    normalizer: float
+
+
 def history(model: BoostedModel, X: Any, y: Any) -> Iterator[Step]:
-    """Replay a boosted model on its training data, one round at a time."""
-    require_model(model)
-    if not isinstance(model, BoostedModel):
-        raise ValueError(f"model is a {model.algorithm}, which has no rounds. Use staged_predict.")
-    return replay(model, training_data(model, X, y))
+    """Go through a boosted model's rounds on its training data, one at a time."""
+    found = as_model(model)
+    if not isinstance(found, BoostedModel):
+        raise ValueError(f"model is a {found.algorithm}, which has no rounds. Use staged_predict.")
+    return steps_of(found, training_data(found, X, y))
 
 
-def replay(model: BoostedModel, data: Dataset) -> Iterator[Step]:
-    """Spec: ADA-BOUND, ADA-FORMS"""
-    rule, y = model.rule, coded_labels(model.algorithm, data)
-    present = data.training.present
-    weights = start = starting_weights(len(y), data.training.weights)
-    has_bound = model.classes is not None and (
-        model.algorithm == "samme" or len(model.classes) == 2
-    )
-    product, raw = 1.0, start.current
+def steps_of(model: BoostedModel, data: Dataset) -> Iterator[Step]:
+    """Spec: ADA-BOUND"""
+    variant, present, bound = model.variant, data.training.present, 1.0
+    has_bound = variant.classifies and (not variant.is_real or variant.is_signed(model.n_classes))
+    runs = zip(*(_updates(model, each, data) for each in problems(model, data)), strict=True)
+    stages = zip(model.rounds, runs, _training_errors(model, data), strict=True)
+    for number, (each, updates, training_error) in enumerate(stages, 1):
+        *weights, z = (sum(values) / len(updates) for values in zip(*updates, strict=True))
+        before, after, raw_before, raw_after = (in_all_rows(w, present) for w in weights)
+        bound *= z
+        yield Step(
+            number, each.error, each.alpha, before, after,
+            z, training_error, bound if has_bound else None, raw_before, raw_after,
+        )  # fmt: skip
+
+
+def _updates(model: BoostedModel, problem: Problem, data: Dataset) -> Iterator[Update]:
+    """The loop itself, with the model's hypotheses in place of the learner.
+
+    Spec: ADA-FORMS
+    """
+    variant, fitted = problem.variant, problem.fitted
+    # The last hypothesis comes twice, since the next round shows the weights that a round leaves.
+    loop = problem.boost(lambda _, m: fitted[min(m, len(fitted) - 1)], data, model.learning_rate)
+    trials = pairwise(chain((trial for trial, _ in loop), [None]))
+    # A full-log update is the half-log one times e^α, and R2's is it times e^−α.
+    shift = variant.scale - 1 if variant.classifies else -1
+    raw = init_weights(len(problem.y), data.training.weights)
     with np.errstate(divide="ignore"):
         raw_logs = np.log(raw)
-    errors = _training_errors(model, data, start.current)
-    for number, (each, training_error) in enumerate(zip(model.rounds, errors, strict=True), 1):
-        outputs = rule.outputs(each.hypothesis, data.X)
-        margins = rule.margins(y, outputs, rule.losses(y, outputs))
-        say = each.alpha / rule.scale
-        flawless = math.isinf(say)
-        z = 0.0 if flawless else normalizer(weights.current, say, margins)
-        after = weights if flawless else reweight(weights, say, margins)
-        product *= z
-        # A full-log update is the half-log one times e^α, and R2's is it times e^−α.
-        extra = -1 if model.classes is None else rule.scale - 1
-        raw_logs = raw_logs if flawless else raw_logs + say * (extra - margins)
+    for each, (trial, following) in zip(model.rounds, trials, strict=False):
+        assert trial is not None
+        alpha, margins = each.alpha / variant.scale, variant.margins(trial)
+        if math.isinf(alpha):
+            yield Update(trial.weights, trial.weights, raw, raw, 0.0)
+            return
+        after = following.weights if following else update_weights(trial.weights, alpha, margins)
+        raw_logs = raw_logs + alpha * (shift - margins)
         with np.errstate(over="ignore"):
             raw_after = np.exp(raw_logs)
-        yield Step(
-            number, each.error, each.alpha,
-            in_all_rows(weights.current, present), in_all_rows(after.current, present),
-            z, training_error, product if has_bound else None,
-            in_all_rows(raw, present), in_all_rows(raw_after, present),
-        )  # fmt: skip
-        weights, raw = after, raw_after
+        yield Update(
+            trial.weights, after, raw, raw_after, normalizer(trial.weights, alpha, margins)
+        )
+        raw = raw_after
 
 
-def _training_errors(model: BoostedModel, data: Dataset, weights: Floats) -> Iterator[float]:
+def _training_errors(model: BoostedModel, data: Dataset) -> Iterator[float]:
+    weights = init_weights(len(data.y), data.training.weights)
     if model.classes is None:
         for estimates in staged_estimates(model, data.X):
             yield mean_squared_error(data.y, estimates, weights)
     else:
         for tally in tallies(model, data.X):
-            yield weighted_error(weights, tally.winners() != data.y)
-
-
-def mean_squared_error(y: Floats, estimates: Floats, weights: Floats | None = None) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.average(np.square(y - estimates), weights=weights))
-
-
-def in_all_rows(values: Array, present: Array, fill: float = 0) -> Array:
-    """Values for the rows of positive weight, spread back over all the rows."""
-    spread = np.full((len(present), *values.shape[1:]), fill, values.dtype)
-    spread[present] = values
-    return spread
+            yield weighted_error(weights, winners(tally) != data.y)

@@ -1,57 +1,44 @@
-"""The boosting loop."""
+"""The boosting loop. Every variant of boosting runs it, and so does `history`."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from itertools import count
 
-from refboost._base import Array, Floats
-from refboost.boosting.rules import Rule
-from refboost.equations import weighted_error
-from refboost.learners.protocol import Learner, prepare
-from refboost.models.records import Round, Stop
-from refboost.numerics.generator import learner_seed
+from refboost._base import Array, Floats, read_only
+from refboost.equations import init_weights, update_weights, weighted_error
+from refboost.learners.protocol import Hypothesis
+from refboost.models.variant import Boosting, Trial
+from refboost.numerics import underflow
 from refboost.numerics.ties import tie_band
-from refboost.numerics.weights import reweight, starting_weights
 
 
 def boost(
-    rule: Rule,
-    learner: Learner,
+    variant: Boosting,
+    fit: Callable[[Floats, int], Hypothesis],
     X: Floats,
     y: Array,
+    n_classes: int,
     sample_weight: Floats | None,
-    round_numbers: Iterable[int],
-    learning_rate: float,
-    seed: int,
-    is_good_enough: Callable[[Round, Array], bool],
-) -> tuple[list[Round], Stop]:
-    """Fit, measure, weigh, reweight, and again. Gives the rounds and the reason for stopping.
+    rate: float,
+) -> Iterator[tuple[Trial, float]]:
+    """Fit, measure, weigh, reweight, and again. Gives each round with its α, for as long as asked.
 
-    Spec: ADA-LOOP, ADA-RATE, ADA-NO-EDGE, ADA-PERFECT, ADA-UNDERFLOW
+    Spec: ADA-LOOP, ADA-LOSS, ADA-RATE, ADA-NO-EDGE, ADA-PERFECT, ADA-UNDERFLOW
     """
-    fit = prepare(learner, X, y)
-    weights = starting_weights(len(y), sample_weight)
-    rounds: list[Round] = []
-    for m in round_numbers:
-        for attempt in range(getattr(learner, "attempts", 1)):  # a resampled learner may redraw
-            hypothesis = fit(weights.current, learner_seed(seed, m, attempt))
-            outputs = rule.outputs(hypothesis, X)
-            losses = rule.losses(y, outputs)
-            error = weighted_error(weights.current, losses)
-            if rule.edge(error) > tie_band(len(y)):
-                break
-        else:
-            return rounds, "no_edge"
-
-        say = learning_rate * rule.alpha(error, weights.current, losses)
-        this_round = Round(hypothesis, error, rule.scale * say)
-        if math.isinf(say):
-            if (losses == error).all():  # it missed no row at all, or every row
-                return [*rounds, this_round], "perfect"
-            # Its true say is finite but unknown. That matters only if it has others to outvote.
-            return rounds or [Round(hypothesis, error, math.copysign(rule.scale, say))], "underflow"
-
-        rounds.append(this_round)
-        if is_good_enough(this_round, outputs):
-            return rounds, "target_reached"
-        weights = reweight(weights, say, rule.margins(y, outputs, losses))
-    return rounds, "completed"
+    weights = init_weights(len(y), sample_weight)
+    logs = underflow.starting_logs(weights, sample_weight)  # None while no weight is tiny
+    for m in count():
+        hypothesis = fit(read_only(weights), m)
+        outputs = variant.outputs(hypothesis, X, n_classes)  # hypothesis(X), checked
+        losses = variant.losses(y, outputs)
+        error = weighted_error(weights, losses)
+        trial = Trial(hypothesis, y, outputs, weights, losses, error, n_classes)
+        has_edge = variant.edge(trial) > tie_band(len(y))  # by more than rounding
+        alpha = rate * variant.alpha(trial) if has_edge else 0.0
+        yield trial, alpha
+        if alpha == 0 or math.isinf(alpha):  # nothing would change, or this round decides alone
+            return
+        margins = variant.margins(trial)
+        weights = update_weights(weights, alpha, margins)
+        if logs is not None or underflow.is_near(weights):  # the same update, losing no digits
+            weights, logs = underflow.update_logs(trial.weights, logs, alpha, margins)

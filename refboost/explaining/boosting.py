@@ -1,6 +1,7 @@
 """The textbook's table of a boosting run."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
@@ -8,28 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refboost import exact
-from refboost.analysis.cuts import sorted_columns
-from refboost.boosting.history import Step, replay
+from refboost.analysis.cuts import class_weights, sorted_columns
+from refboost.boosting.history import Step, steps_of
 from refboost.explaining.document import GAP, Table, abridged, table
 from refboost.explaining.ties import tied_stumps
 from refboost.explaining.words import Vocabulary, hypothesis_in_words, number, vocabulary
 from refboost.inputs.training import Dataset
-from refboost.learners.stump.learner import Stump
-from refboost.models.records import BoostedModel, coded_labels
+from refboost.learners.stump.learner import StumpLearner
+from refboost.models.records import BoostedModel
 
 LONGEST_DENOMINATOR = 99_999
 MAX_CELLS_FOR_TIES = 10_000_000
-FORMULAS = {
-    "half_log": "α = ½ ln((1 − ε)/ε), and the weights are divided by Z each round.",
-    "full_log": "α = ln((1 − ε)/ε), and the weights are not normalised. Z is the half-log form's.",
-    "samme": "α = ln((1 − ε)/ε) + ln(K − 1) for K classes, and the weights are normalised.",
-    "real_adaboost": "Each leaf gives its own log-odds, and α is the learning rate.",
-    "adaboost_r2": "α = ln((1 − ε)/ε), where ε is the weighted mean of the scaled losses.",
-}
 STOPS = {
     "completed": "It ran all of its rounds.",
-    "perfect": "It stopped at a flawless learner, which decides alone.",
-    "no_edge": "It stopped because the next learner did no better than chance.",
+    "perfect": "It stopped at a perfect hypothesis, which decides alone.",
+    "no_edge": "It stopped because the next hypothesis did no better than chance.",
     "target_reached": "It stopped on reaching the target error.",
     "underflow": "It stopped because the next error was too small for floating point.",
 }
@@ -43,9 +37,14 @@ class ExactRound(NamedTuple):
 def boosting_blocks(model: BoostedModel, data: Dataset | None, limit: int) -> Iterator[str | Table]:
     words, shown = vocabulary(model, data and data.X), abridged(len(model.rounds), limit)
     rate = f" The learning rate, {model.learning_rate:g}, is in α." * (model.learning_rate != 1)
-    yield f"{model.algorithm}, {len(model.rounds)} rounds. {STOPS[model.stop]}"
-    yield FORMULAS[model.form or model.algorithm] + rate
-    steps = {s.number - 1: s for s in replay(model, data) if s.number - 1 in shown} if data else {}
+    variant, stop = model.variant, STOPS[model.stop]
+    if model.stop == "no_edge" and not variant.classifies:
+        stop = "It stopped at a hypothesis with ε of ½ or more."
+    yield f"{model.algorithm}, {len(model.rounds)} round{'s' * (len(model.rounds) > 1)}. {stop}"
+    classes = f", with K = {model.n_classes} classes" * ("K" in variant.alpha_formula)
+    yield f"α = {variant.alpha_formula}{classes}, and w becomes {variant.update_formula}.{rate}"
+    every_step = enumerate(steps_of(model, data) if data else ())
+    steps = {m: step for m, step in every_step if m in shown}
     start, fractions = _exact_run(model, data) if data else ([], [])
     header = ["Round", "Weak learner", "ε", "α"]
     if data:
@@ -67,14 +66,10 @@ def boosting_blocks(model: BoostedModel, data: Dataset | None, limit: int) -> It
 
 def _exact_run(model: BoostedModel, data: Dataset) -> tuple[list[Fraction], list[ExactRound]]:
     """The starting weights and the first rounds in fractions, for as long as those are short."""
-    if model.algorithm not in ("adaboost", "samme") or len(data.y) > 10_000:
+    if not model.variant.in_fractions or len(data.y) > 10_000:
         return [], []
-    assert model.classes is not None
-    given, y, n_classes = (
-        data.training.weights,
-        coded_labels(model.algorithm, data),
-        len(model.classes),
-    )
+    given, n_classes = data.training.weights, model.n_classes
+    y = model.variant.coded(data.y, n_classes)
     start = weights = exact.normalized([1] * len(y) if given is None else given)
     found = []
     for each in model.rounds[: 1 if model.learning_rate != 1 else 100]:
@@ -84,7 +79,7 @@ def _exact_run(model: BoostedModel, data: Dataset) -> tuple[list[Fraction], list
             break
         if model.learning_rate != 1:
             weights = []
-        elif 0 < error < 1 and model.form == "full_log":
+        elif 0 < error < 1 and model.variant.shows_raw_weights:
             odds = exact.odds(error)
             weights = [w * odds if miss else w for w, miss in zip(weights, misses, strict=True)]
         elif 0 < error < 1:
@@ -98,13 +93,13 @@ def _row(
     data: Dataset | None,
 ) -> list[Any]:  # fmt: skip
     each = model.rounds[m]
-    error, say = number(each.error), number(each.alpha)
+    error, alpha = number(each.error), number(each.alpha)
     if fraction:
         error = str(fraction.error)
         if 0 < fraction.error < 1 and model.learning_rate == 1:
             odds = exact.odds(fraction.error, len(words.classes or ()))
-            say = f"{'½ ' * (model.form == 'half_log')}ln({odds}) = {say}"
-    cells = [m + 1, hypothesis_in_words(each.hypothesis, words), error, say]
+            alpha = f"{'½ ' * (model.variant.scale == 1)}ln({odds}) = {alpha}"
+    cells = [m + 1, hypothesis_in_words(each.hypothesis, words), error, alpha]
     if step is None or data is None:
         return cells
     missed, n = number(step.training_error), len(data.y)
@@ -121,32 +116,25 @@ def _row(
 def _ties(
     model: BoostedModel, data: Dataset, steps: dict[int, Step], words: Vocabulary
 ) -> Iterator[str]:
-    settings, n_classes = model.settings, len(words.classes or ())
-    if settings is None or not settings.stumps or settings.resampled or not n_classes:
+    learner, n_classes = model.learner, model.n_classes
+    if not isinstance(learner, StumpLearner) or model.variant.for_each_class:
         return
     if data.X.size * n_classes > MAX_CELLS_FOR_TIES:
         yield "The table is too large to list tied stumps."
         return
-    columns = sorted_columns(data.X)
+    learner = replace(learner, levels=model.columns.levels)
+    columns = sorted_columns(data.X, learner.levels)
     for m, step in steps.items():
         hypothesis: Any = model.rounds[m].hypothesis
         chosen, weights = (
             getattr(hypothesis, "partition", hypothesis),
             step.weights[data.training.present],
         )
-        tied = tied_stumps(columns, data.y, weights, n_classes, settings.criterion, chosen)
-        ties = list(islice((s for s in tied if not _restates(s, chosen, words)), 4))
+        terms = class_weights(data.y, weights, n_classes)
+        ties = list(islice(tied_stumps(learner, data.X, columns, terms, chosen), 4))
         if ties:
             listed = "; ".join(hypothesis_in_words(stump, words) for stump in ties[:3])
             yield f"Round {m + 1} tied with: {listed}{'; and more' * (len(ties) > 3)}."
-
-
-def _restates(stump: Stump, chosen: Stump, words: Vocabulary) -> bool:
-    """Whether it makes the same cut of one categorical column, through another category."""
-    if stump.feature is None or chosen.feature is None or words.X is None:
-        return False
-    same_column = words.features[stump.feature].column == words.features[chosen.feature].column
-    return same_column and np.ptp(stump.leaves(words.X) ^ chosen.leaves(words.X)) == 0
 
 
 def _weights(
@@ -157,7 +145,7 @@ def _weights(
     limit: int,
 ) -> Table:
     words, present = vocabulary(model), np.flatnonzero(data.training.present)
-    n_rounds, is_raw = len(model.rounds), model.form == "full_log"
+    n_rounds, is_raw = len(model.rounds), model.variant.shows_raw_weights
     shown = abridged(len(present), limit)
     numbers: list[int | None] = [*range(min(n_rounds, 6, max(1, limit - 2)))]
     numbers += [None] * (len(numbers) < n_rounds) + [n_rounds]

@@ -30,6 +30,18 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, Integral | np.bool_) or value not in (True, False):
+        raise ValueError(f"{name} is {value!r}. Pass True or False.")
+    return bool(value)
+
+
+def valid_jobs(n_jobs: Any) -> int | None:
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -(2**16)) == 0:
+        raise ValueError("n_jobs is 0. Pass a number of workers, or -1 for one on each core.")
+    return n_jobs and int(n_jobs)  # type: ignore[no-any-return]
+
+
 def valid_seed(seed: Any) -> int:
     return whole_number("seed", seed, 0, 2**64 - 1)
 

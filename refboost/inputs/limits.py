@@ -4,7 +4,7 @@ MAX_ROWS = 100_000_000
 MAX_FEATURES = 1_000_000
 MAX_CLASSES = 5_000
 MAX_MEMBERS = 1_000_000
-MAX_CATEGORIES = 1_000
+MAX_CATEGORIES = 1_000_000
 # For tables that are larger than the input: rows by classes, and rows by categories.
 MAX_TABLE_CELLS = 500_000_000
 MAX_MODEL_BYTES = 4 * 2**30

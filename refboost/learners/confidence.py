@@ -1,14 +1,14 @@
-"""Real AdaBoost's hypotheses, which say how sure they are."""
+"""Hypotheses that say how sure they are: a real output for each leaf of a stump or a tree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from refboost._base import Array, Floats, Record
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
-from refboost.learners.protocol import Fit, Hypothesis, Learner, labels_of, prepare
-
-SMOOTHING = 1e-6  # of the total weight; it keeps a pure leaf's output finite
+from refboost.learners.outputs import labels
+from refboost.learners.protocol import Fit, Hypothesis, Learner, options_of, prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,48 +23,44 @@ class Rated(Record):
         return self.outputs.take(_leaves(self.partition, X, n_classes), axis=0)
 
 
-def half_log_odds(leaf_weights: Floats) -> Floats:
-    """Each leaf's output, from its classes' shares of the total weight: (leaves, classes).
+@dataclass(frozen=True, eq=False)
+class PerClass(Record):
+    """A real-valued hypothesis for each class, of that class against the rest."""
+
+    hypotheses: tuple[Hypothesis, ...]
+
+    def __call__(self, X: Floats) -> Floats:
+        return np.array([hypothesis(X) for hypothesis in self.hypotheses]).T
+
+
+def rated(rate: Callable[[Floats], Floats], learner: Learner, n_classes: int) -> Learner:
+    """The learner, with each leaf's output set by `rate` from the weights (leaves, classes) in it.
+
+    A stump or a tree has leaves. Any other hypothesis that gives labels has one leaf for each
+    label. A user's hypothesis that already gives real values is kept as it is.
 
     Spec: REAL-OUTPUT
     """
-    logs = np.log(leaf_weights + SMOOTHING)
-    n_classes = leaf_weights.shape[1]
-    if n_classes == 2:
-        return np.asarray((logs[:, 1] - logs[:, 0]) / 2)
-    return np.asarray((n_classes - 1) * (logs - logs.mean(axis=1, keepdims=True)))
+    K, is_ours = n_classes, options_of(learner) is not None
 
-
-@dataclass(frozen=True)
-class ConfidenceRated:
-    """Rates the leaves of a learner's hypothesis by the training weight that falls in them.
-
-    A stump or a tree has leaves. Any other hypothesis that gives labels has one leaf for each
-    label. One that already gives real values is kept as it is.
-    """
-
-    learner: Learner
-    n_classes: int
-
-    @property
-    def attempts(self) -> int:
-        return getattr(self.learner, "attempts", 1)
-
-    def __call__(self, X: Floats, y: Array) -> Fit:
-        fit, K = prepare(self.learner, X, y), self.n_classes
-        codes = np.maximum(y, 0)  # −1 is class 0
+    def rated_learner(X: Floats, y: Array) -> Fit:
+        fit, codes = prepare(learner, X, y), np.maximum(y, 0).astype(np.intp)  # −1 is class 0
 
         def fit_and_rate(weights: Floats, seed: int) -> Hypothesis:
             hypothesis = fit(weights, seed)
-            if not hasattr(hypothesis, "leaves") and _is_real_valued(hypothesis(X), K):
+            if not is_ours and (not callable(hypothesis) or _is_real_valued(hypothesis(X), K)):
                 return hypothesis
-            leaves = _leaves(hypothesis, X, K).astype(np.int64)
+            leaves = _leaves(hypothesis, X, K)
             n_leaves = int(leaves.max()) + 1 if hasattr(hypothesis, "leaves") else K
             require_within(n_leaves * K, MAX_TABLE_CELLS, "Leaves × classes", "Limit the depth.")
-            table = np.bincount(leaves * K + codes, weights / weights.sum(), n_leaves * K)
-            return Rated(hypothesis, half_log_odds(table.astype(np.float64).reshape(n_leaves, K)))
+            cells = np.multiply(leaves, K, dtype=np.intp)
+            cells += codes
+            table = np.bincount(cells, weights / weights.sum(), n_leaves * K)
+            return Rated(hypothesis, rate(table.astype(np.float64).reshape(n_leaves, K)))
 
         return fit_and_rate
+
+    return rated_learner
 
 
 def _is_real_valued(outputs: Array, n_classes: int) -> bool:
@@ -76,4 +72,4 @@ def _leaves(hypothesis: Hypothesis, X: Floats, n_classes: int) -> Array:
         return np.asarray(hypothesis.leaves(X))
     if n_classes == 2:
         return (np.asarray(hypothesis(X)) > 0).astype(np.int64)
-    return labels_of(hypothesis, X, n_classes)
+    return labels(hypothesis, X, n_classes)

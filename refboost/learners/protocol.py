@@ -5,6 +5,7 @@ which is how every kind of sampling reaches a learner. The third predicts.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import isfunction
 from typing import Any, TypeAlias
 
@@ -12,10 +13,28 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from refboost._base import Array, Floats, read_only
+from refboost.learners.options import TreeOptions
 
 Hypothesis: TypeAlias = Callable[[Floats], Array]
 Fit: TypeAlias = Callable[[Floats, int], Hypothesis]
 Learner: TypeAlias = Callable[[Floats, Array], Fit]
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """The base of a learner that is made from another."""
+
+    learner: Learner
+
+
+def innermost(learner: Learner | None) -> Learner | None:
+    return innermost(learner.learner) if isinstance(learner, Wrapper) else learner
+
+
+def options_of(learner: Learner | None) -> TreeOptions | None:
+    """The options of our stumps or trees, however they are wrapped. None for a user's learner."""
+    options = getattr(innermost(learner), "options", None)
+    return options if isinstance(options, TreeOptions) else None
 
 
 def by_columns(X: ArrayLike, n_features: int = 1) -> Floats:
@@ -41,57 +60,32 @@ def training_set(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Array]:
     return columns, y
 
 
+_REMEDY = (
+    "Pass stumps(), trees(), a function (X, y) -> fit, or wrap a scikit-learn estimator in "
+    "refboost.sklearn.from_estimator."
+)
+
+
+def require_learner(learner: Any) -> None:
+    # `learner=stumps`, without the brackets, is a function too, but of other arguments.
+    is_ours = isfunction(learner) and str(learner.__module__).startswith("refboost.learners")
+    if not callable(learner) or (is_ours and "<locals>" not in learner.__qualname__):
+        raise ValueError(f"learner is {learner!r}, which is not a weak learner. {_REMEDY}")
+
+
 def prepare(learner: Learner, X: Floats, y: Array) -> Fit:
     """`learner(X, y)`, with a message for the usual mistakes.
 
     Spec: ADA-LEARNER
     """
-    remedy = (
-        "Pass stumps(), trees(), a function (X, y) -> fit, or wrap a scikit-learn estimator in "
-        "refboost.sklearn.from_estimator."
-    )
-    # `learner=stumps`, without the brackets, is a function too, but of other arguments.
-    if not callable(learner) or _is_factory(learner):
-        raise ValueError(f"learner is {learner!r}, which is not a weak learner. {remedy}")
+    require_learner(learner)
     fit: Any = learner(X, y)
     if not callable(fit):
-        raise ValueError(f"learner(X, y) gave {fit!r}, not a function (weights, seed). {remedy}")
+        raise ValueError(f"learner(X, y) gave {fit!r}, not a function (weights, seed). {_REMEDY}")
     return fit  # type: ignore[no-any-return]
 
 
-def _is_factory(learner: Learner) -> bool:
-    return isfunction(learner) and str(learner.__module__).startswith("refboost.learners")
+def labels_of(hypothesis: Hypothesis, X: Floats, n_classes: int, *, signed: bool) -> Array:
+    from refboost.learners.outputs import signs  # TEMPORARY
 
-
-def outputs_of(hypothesis: Hypothesis, X: Floats, n_columns: int | None = None) -> Array:
-    """`hypothesis(X)`, checked to be a finite number (or `n_columns` of them) for each row."""
-    if not callable(hypothesis):
-        raise ValueError(f"The learner's fit gave {hypothesis!r}. It must give a function of X.")
-    outputs = np.asarray(hypothesis(X))
-    shape = (len(X),) if n_columns is None else (len(X), n_columns)
-    if outputs.shape != shape or outputs.dtype.kind not in "biuf":
-        raise ValueError(
-            f"The learner's hypothesis gave {outputs.dtype} of shape {outputs.shape}. "
-            f"It must give numbers of shape {shape}."
-        )
-    if outputs.dtype.kind == "f" and not np.isfinite(outputs).all():
-        raise ValueError("The learner's hypothesis gave nan or inf. It must give finite numbers.")
-    return outputs
-
-
-def labels_of(hypothesis: Hypothesis, X: Floats, n_classes: int, *, signed: bool = False) -> Array:
-    """`hypothesis(X)`, checked to be coded like y: −1 and +1 if signed, or else class indices."""
-    outputs = outputs_of(hypothesis, X)
-    if signed:
-        valid = np.abs(outputs) == 1
-    else:
-        valid = (outputs >= 0) & (outputs < n_classes)
-        if outputs.dtype.kind == "f":
-            valid &= outputs == np.floor(outputs)
-    if not valid.all():
-        coding = "-1 or +1" if signed else f"a class index from 0 to {n_classes - 1}"
-        raise ValueError(
-            f"The learner's hypothesis gave {outputs[np.argmin(valid)]} for row "
-            f"{np.argmin(valid)}. It must give {coding}, like the y that it was given."
-        )
-    return outputs if outputs.dtype.kind == "i" else outputs.astype(np.int64)
+    return signs(hypothesis, X, n_classes)

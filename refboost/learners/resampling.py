@@ -1,5 +1,6 @@
 """Boosting by resampling."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,13 @@ import numpy as np
 from refboost._base import Array, Floats
 from refboost.equations import bootstrap_sample
 from refboost.inputs.arguments import whole_number
-from refboost.learners.protocol import Fit, Hypothesis, Learner, prepare
+from refboost.learners.protocol import Fit, Hypothesis, Learner, Wrapper, prepare
 from refboost.numerics.generator import learner_seed, stream
 
 
 @dataclass(frozen=True)
-class Resampled:
-    learner: Learner
-    attempts: int
+class Resampled(Wrapper):
+    attempts: int | None
 
     def __call__(self, X: Floats, y: Array) -> Fit:
         fit = prepare(self.learner, X, y)
@@ -27,11 +27,30 @@ class Resampled:
         return fit_to_sample
 
 
-def resampled(learner: Learner, attempts: int = 10) -> Learner:
+def resampled(learner: Learner, attempts: int | None = None) -> Learner:
     """The same learner, trained on rows drawn by their weights instead of on the weights.
 
-    A draw can be unlucky, so boosting tries `attempts` of them before it stops with "no_edge".
+    A draw can be unlucky, so a round tries `attempts` of them before it stops with "no_edge". The
+    default is 10 for classifiers, and 1 for AdaBoost.R2, which relies on that stop.
 
     Spec: ADA-RESAMPLE
     """
-    return Resampled(learner, whole_number("attempts", attempts, 1))
+    return Resampled(learner, None if attempts is None else whole_number("attempts", attempts, 1))
+
+
+def redrawing(
+    fit: Fit, seed: int, attempts: int, has_edge: Callable[[Hypothesis, Floats], bool]
+) -> Callable[[Floats, int], Hypothesis]:
+    """Round m's fit: the first of its attempts that has an edge, or else the last.
+
+    Spec: ADA-RESAMPLE
+    """
+
+    def fit_round(weights: Floats, m: int) -> Hypothesis:
+        for attempt in range(attempts - 1):
+            hypothesis = fit(weights, learner_seed(seed, m, attempt))
+            if has_edge(hypothesis, weights):
+                return hypothesis
+        return fit(weights, learner_seed(seed, m, attempts - 1))
+
+    return fit_round

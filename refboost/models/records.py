@@ -1,17 +1,18 @@
-"""Fitted models: immutable records, which the functions in prediction.py and analysis/ read."""
+"""Fitted models: immutable records, which free functions read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from refboost._base import Array, Floats, Ints, Record
-from refboost.boosting.rules import Rule, adaboost_rule, r2_rule, real_rule, samme_rule
 from refboost.inputs.columns import Columns
 from refboost.inputs.training import Dataset, Training, same_dataset
-from refboost.learners.protocol import Hypothesis
-from refboost.learners.settings import Settings
+from refboost.learners.protocol import Hypothesis, Learner
 from refboost.learners.tree.nodes import Tree
+from refboost.models.variant import Boosting, Choices, Variant, variant_named
+from refboost.numerics.overflow import finite_alphas
 
 Stop: TypeAlias = Literal["completed", "perfect", "no_edge", "target_reached", "underflow"]
 
@@ -25,15 +26,21 @@ class Round:
 
 @dataclass(frozen=True)
 class Member:
+    """A hypothesis with the features that it sees. Like a round, it has an α in the vote."""
+
     hypothesis: Hypothesis
-    features: tuple[int, ...] | None = None  # the features that it sees, if not all
+    features: tuple[int, ...] | None = None  # None for all
 
     def __call__(self, X: Floats) -> Array:
-        return self.hypothesis(X if self.features is None else np.asarray(X)[:, self.features])
+        return self.hypothesis(self.view(X))
+
+    def view(self, X: Floats) -> Floats:
+        """The columns of X that the hypothesis sees."""
+        return X if self.features is None else np.asarray(X)[:, self.features]
 
 
-@dataclass(frozen=True)
-class Sampling:
+@dataclass(frozen=True, eq=False)
+class Sampling(Record):
     """How a bagged model draws. With this, any member's sample can be drawn again."""
 
     seed: int
@@ -41,15 +48,47 @@ class Sampling:
     bootstrap: bool
     n_features: int | None
     bootstrap_features: bool
+    by_weight: bool  # whether the rows' weights set the draw. If not, the learner gets them
+    strata: Ints | None = None  # each row's class, where as many rows are drawn from each
+
+    @cached_property
+    def rows_by_class(self) -> list[Ints]:
+        assert self.strata is not None
+        ends = np.cumsum(np.bincount(self.strata))
+        return np.split(np.argsort(self.strata, kind="stable"), ends[:-1])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Record):
-    algorithm: str  # the name of the function that made it
+    algorithm: str  # the name of its variant, and of the function that made it
+    choices: Choices
+    learner: Learner | None  # None once a user's own has been through a model file
     classes: Array | None  # in sorted order; None for a regressor
     columns: Columns
     training: Training
-    settings: Settings | None  # of the learner, if it is one of ours
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.variant  # noqa: B018  (an unknown name or choice is an error now)
+
+    @cached_property
+    def variant(self) -> Variant:
+        return variant_named(self.algorithm).having(self.choices)
+
+    @property
+    def n_classes(self) -> int:
+        """0 for a regressor."""
+        return 0 if self.classes is None else len(self.classes)
+
+    @property
+    def voters(self) -> tuple[Member, ...]:
+        """The members of any kind of model: a round's hypothesis is one, and so is a lone tree."""
+        raise NotImplementedError
+
+    @property
+    def alphas(self) -> list[float]:
+        """Each voter's weight in the vote."""
+        return [1.0] * len(self.voters)
 
     def _repr(self, details: str) -> str:
         task = "regression" if self.classes is None else f"{len(self.classes)} classes"
@@ -61,15 +100,28 @@ class BoostedModel(Model):
     rounds: tuple[Round, ...]
     stop: Stop
     learning_rate: float
-    form: str | None  # of adaboost
-    loss: str | None  # of adaboost_r2
+    target_error: float | None
+    seed: int
 
     def __repr__(self) -> str:
         return self._repr(f"{len(self.rounds)} rounds, stop={self.stop!r}")
 
+    @cached_property
+    def variant(self) -> Boosting:
+        variant = super().variant
+        if not isinstance(variant, Boosting):
+            raise ValueError(f"algorithm is {self.algorithm!r}, which has no rounds.")
+        return variant
+
+    @cached_property
+    def voters(self) -> tuple[Member, ...]:
+        return tuple(Member(each.hypothesis) for each in self.rounds)
+
     @property
-    def rule(self) -> Rule:
-        return rule_for(self.algorithm, self.classes, self.form, self.loss)
+    def alphas(self) -> list[float]:
+        """A perfect round's is made finite, unless its outputs are real: see `add_vote`."""
+        alphas = [each.alpha for each in self.rounds]
+        return alphas if self.variant.is_real else finite_alphas(alphas, self.variant.scale)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,51 +132,40 @@ class BaggedModel(Model):
     def __repr__(self) -> str:
         return self._repr(f"{len(self.members)} members")
 
-
-@dataclass(frozen=True, eq=False)
-class LeafShares(Record):
-    """The classes' shares of each leaf's weight, without the zeros: most leaves hold one class."""
-
-    leaf: Ints
-    label: Ints
-    share: Floats
+    @property
+    def voters(self) -> tuple[Member, ...]:
+        return self.members
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeModel(Model):
     tree: Tree
-    leaf_shares: LeafShares | None
 
     def __repr__(self) -> str:
         return self._repr(f"{len(self.tree.feature)} nodes")
 
-
-def rule_for(algorithm: str, classes: Array | None, form: str | None, loss: str | None) -> Rule:
-    if classes is None:
-        return r2_rule(str(loss))
-    if algorithm == "adaboost":
-        return adaboost_rule(str(form))
-    return samme_rule(len(classes)) if algorithm == "samme" else real_rule(len(classes))
+    @property
+    def voters(self) -> tuple[Member, ...]:
+        return (Member(self.tree),)
 
 
-def is_signed(algorithm: str, classes: Array | None) -> bool:
-    """Whether learners see the labels as −1 and +1, so that a score is one number for each row."""
-    return algorithm in ("adaboost", "real_adaboost") and classes is not None and len(classes) == 2
-
-
-def coded_labels(algorithm: str, data: Dataset) -> Array:
-    """y as the algorithm's learner sees it."""
-    return (2 * data.y - 1).astype(np.int32) if is_signed(algorithm, data.classes) else data.y
-
-
-def require_model(model: Any) -> None:
-    if not isinstance(model, Model):
+def as_model(model: Any) -> Model:
+    """The model itself, or the one inside a fitted estimator of refboost.sklearn."""
+    found = getattr(model, "model_", model)
+    if not isinstance(found, Model):
         raise ValueError(
             f"model is a {type(model).__name__}. Pass first what adaboost, forest_classifier or "
-            "another refboost algorithm returned."
+            "another refboost algorithm returned, or a fitted estimator of refboost.sklearn."
         )
+    return found
+
+
+def as_classifier(model: Any, need: str) -> Model:
+    found = as_model(model)
+    if found.classes is None:
+        raise ValueError(f"model is a regressor ({found.algorithm}) with no classes. {need}")
+    return found
 
 
 def training_data(model: Model, X: Any, y: Any) -> Dataset:
-    require_model(model)
     return same_dataset(X, y, model.classes, model.columns, model.training)

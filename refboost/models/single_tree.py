@@ -1,16 +1,26 @@
 """A single tree as a model."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from refboost._base import Floats, Ints
-from refboost.inputs.arguments import relative_weights
-from refboost.inputs.training import Dataset, dataset
-from refboost.learners.options import MaxFeatures
-from refboost.learners.settings import settings_of
-from refboost.learners.tree.learner import TreeLearner, regression_trees, trees
-from refboost.models.records import LeafShares, TreeModel
+from refboost.inputs.training import dataset
+from refboost.learners import outputs
+from refboost.learners.indicators import with_levels
+from refboost.learners.options import MaxFeatures, TreeKeywords
+from refboost.learners.protocol import Learner
+from refboost.learners.tree.learner import regression_trees, trees
+from refboost.learners.tree.nodes import Tree
+from refboost.models.averages import MEAN
+from refboost.models.records import TreeModel
+from refboost.models.variant import Variant, register
+
+TREE_CLASSIFIER = register(Variant(name="tree_classifier", learner=trees(), outputs=outputs.shares))
+TREE_REGRESSOR = register(
+    Variant(
+        name="tree_regressor", learner=regression_trees(), outputs=outputs.numbers, average=MEAN
+    )
+)
 
 
 def tree_classifier(
@@ -20,22 +30,16 @@ def tree_classifier(
     max_depth: int | None = None,
     max_features: MaxFeatures = None,
     *,
-    min_samples_split: int = 2,
-    min_samples_leaf: int = 1,
-    min_weight_fraction_leaf: float = 0.0,
     sample_weight: Any = None,
     seed: int = 0,
+    **options: Unpack[TreeKeywords],
 ) -> TreeModel:
-    """One CART tree under "gini", "entropy" or "error". The seed matters only with max_features."""
-    learner = trees(
-        criterion,
-        max_depth,
-        min_samples_split,
-        min_samples_leaf,
-        max_features,
-        min_weight_fraction_leaf,
-    )
-    return _run("tree_classifier", learner, dataset(X, y, sample_weight, classify=True), seed)
+    """One CART tree under "gini", "entropy" or "error". See `trees` for the options.
+
+    The seed matters only where the tree draws features or thresholds.
+    """
+    learner = trees(criterion, max_depth, max_features=max_features, **options)
+    return _fit(TREE_CLASSIFIER, learner, X, y, sample_weight, seed)
 
 
 def tree_regressor(
@@ -44,32 +48,21 @@ def tree_regressor(
     max_depth: int | None = None,
     max_features: MaxFeatures = None,
     *,
-    min_samples_split: int = 2,
-    min_samples_leaf: int = 1,
-    min_weight_fraction_leaf: float = 0.0,
     sample_weight: Any = None,
     seed: int = 0,
+    **options: Unpack[TreeKeywords],
 ) -> TreeModel:
-    """One CART tree under squared error."""
-    learner = regression_trees(
-        max_depth, min_samples_split, min_samples_leaf, max_features, min_weight_fraction_leaf
-    )
-    return _run("tree_regressor", learner, dataset(X, y, sample_weight, classify=False), seed)
+    """One CART tree under squared error. See `trees` for the options."""
+    learner = regression_trees(max_depth, max_features=max_features, **options)
+    return _fit(TREE_REGRESSOR, learner, X, y, sample_weight, seed)
 
 
-def _run(algorithm: str, learner: TreeLearner, data: Dataset, seed: int) -> TreeModel:
+def _fit(
+    variant: Variant, learner: Learner, X: Any, y: Any, sample_weight: Any, seed: int
+) -> TreeModel:
+    data = dataset(X, y, sample_weight, classify=variant.classifies)
     given = data.training.weights
-    weights = np.ones(len(data.y)) if given is None else relative_weights("sample_weight", given)
-    tree = learner.prepare(data.X, data.y)(weights, seed)
-    shares = None
-    if data.classes is not None:
-        shares = _leaf_shares(tree.leaves(data.X), data.y, weights, len(data.classes))
-    settings = settings_of(learner, data.X.shape[1])
-    return TreeModel(algorithm, data.classes, data.columns, data.training, settings, tree, shares)
-
-
-def _leaf_shares(leaves: Ints, y: Ints, weights: Floats, n_classes: int) -> LeafShares:
-    pairs, pair_of_row = np.unique(leaves * n_classes + y, return_inverse=True)
-    leaf, label = np.divmod(pairs, n_classes)
-    share = np.bincount(pair_of_row, weights) / np.bincount(leaves, weights)[leaf]
-    return LeafShares(leaf, label, share.astype(np.float64))
+    weights = np.ones(len(data.y)) if given is None else given
+    tree = with_levels(learner, data.columns.levels)(data.X, data.y)(weights, seed)
+    assert isinstance(tree, Tree)
+    return TreeModel(variant.name, (), learner, data.classes, data.columns, data.training, tree)

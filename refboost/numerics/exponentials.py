@@ -1,6 +1,4 @@
-"""The arithmetic behind the weight update: quick for whole margins, and safe at any size."""
-
-import math
+"""Exponentials of many values at once: quick for whole margins, and safe for large scores."""
 
 import numpy as np
 
@@ -17,17 +15,12 @@ def exp_of_product(factor: float, values: Array) -> Floats:
     return np.exp(factor * values.astype(np.float64, copy=False))
 
 
-def log_tilted(weights: Floats, alpha: float, margins: Array) -> tuple[Floats, float]:
-    """ln(w·exp(−α·margin)) as `logs + shift`, where the largest of `logs` is 0.
+def softmax(logits: Floats) -> Floats:
+    """Each row's exponentials, scaled to sum to 1. One number x for a row stands for (−x, x).
 
-    At an infinite α this is the limit: the rows with the worst margin keep all of the weight.
+    Spec: ADA-PROBA, SAMME-PROBA
     """
-    present = weights > 0
-    toward_alpha = math.copysign(1, alpha) * margins[present].astype(np.float64)
-    worst = float(toward_alpha.min())
-    logs = np.full(len(weights), -np.inf)
-    with np.errstate(over="ignore", invalid="ignore"):
-        lead = toward_alpha / 2 - worst / 2  # in halves, which cannot overflow
-        logs[present] = np.log(weights[present]) - np.where(lead > 0, 2 * (abs(alpha) * lead), 0)
-    top = float(logs.max())
-    return logs - top, top - (abs(alpha) * worst if worst else 0)
+    if logits.ndim == 1:
+        logits = np.column_stack([-logits, logits])
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

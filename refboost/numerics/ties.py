@@ -13,9 +13,13 @@ def tie_band(terms: int) -> float:
     return max(1e-12, terms * 2.0**-52)
 
 
-def first_heaviest(totals: Floats, band: float | Floats) -> Array:
-    """For totals of shape (classes, rows), each row's lowest class within the band of its best.
+def first_heaviest(totals: Floats, band: float) -> Array:
+    """Each row's lowest class within the band of its best, for totals of shape (rows, classes).
 
-    Spec: VOTE-TIES
+    One total for a row is positive for the second of two classes.
+
+    Spec: VOTE-TIES, ADA-ZERO-SCORE
     """
-    return np.asarray(np.argmax(totals >= totals.max(axis=0) - band, axis=0))
+    if totals.ndim == 1:
+        return (totals > band).astype(np.int64)
+    return np.asarray(np.argmax(totals >= totals.max(axis=1, keepdims=True) - band, axis=1))

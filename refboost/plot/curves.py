@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from refboost.bagging.out_of_bag import staged_out_of_bag
-from refboost.boosting.history import history, mean_squared_error
-from refboost.inputs.features import table_of
-from refboost.inputs.labels import label_cells, targets_of
-from refboost.models.prediction import staged_predict
-from refboost.models.records import BaggedModel, BoostedModel, Model, require_model
+from refboost.boosting.history import history
+from refboost.inputs.features import features_for, table_of
+from refboost.inputs.labels import codes_of, label_cells, targets_of
+from refboost.models.errors import mean_squared_error
+from refboost.models.prediction import staged_predict, tallies, winners
+from refboost.models.records import BaggedModel, BoostedModel, Model, as_model
 from refboost.plot.style import colour, one_panel
 
 
@@ -29,6 +30,7 @@ def error_curves(
 
     The dashed line is the first learner's error by itself. `bound` adds boosting's ∏Z.
     """
+    model = as_model(model)
     curves = {"Training": _staged_errors(model, X_train, y_train)}
     if X_test is not None:
         curves["Test"] = _staged_errors(model, X_test, y_test)
@@ -50,16 +52,17 @@ def out_of_bag_error(model: BaggedModel, X: Any, y: Any, *, ax: Axes | None = No
     errors = [stage.error for stage in staged_out_of_bag(model, X, y)]
     ax = one_panel(ax)
     _line(ax, errors, color=colour(0), label="Out of bag")
-    return _finish(ax, model)
+    return _finish(ax, as_model(model))
 
 
 def _staged_errors(model: Model, X: Any, y: Any) -> list[float]:
-    require_model(model)
     cells = label_cells(y, table_of(X).n_rows)
     if model.classes is None:
-        targets = targets_of(cells)
+        targets = targets_of(cells, model.columns.target)
         return [mean_squared_error(targets, stage) for stage in staged_predict(model, X)]
-    return [float(np.mean(stage != cells.values)) for stage in staged_predict(model, X)]
+    codes = codes_of(cells.values, model.classes)
+    stages = tallies(model, features_for(model.columns, X))
+    return [float(np.mean(winners(tally) != codes)) for tally in stages]
 
 
 def _line(ax: Axes, values: list[Any], **style: Any) -> None:

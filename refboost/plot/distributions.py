@@ -10,7 +10,7 @@ from refboost.analysis.margins import margins
 from refboost.inputs.arguments import whole_number
 from refboost.inputs.labels import known_codes
 from refboost.models.prediction import scores
-from refboost.models.records import BoostedModel, Model
+from refboost.models.records import BoostedModel, Model, as_classifier, as_model
 from refboost.plot.style import colour, literal, one_panel
 
 HATCHES = ("", "//", "..", "xx")
@@ -20,9 +20,9 @@ def score_histogram(
     model: Model, X: Any, y: Any, *, bins: int = 25, ax: Axes | None = None
 ) -> Axes:
     """A histogram for each true class: of the signed score, or with more classes of the margin."""
+    model = as_classifier(model, "This needs a classifier.")
+    assert model.classes is not None
     values = scores(model, X)
-    if model.classes is None:
-        raise ValueError(f"model is a regressor ({model.algorithm}). This needs a classifier.")
     codes = known_codes(y, model.classes, len(values))
     if len(model.classes) == 2:
         values = values if values.ndim == 1 else values[:, 1] - values[:, 0]
@@ -61,7 +61,7 @@ def margin_distribution(
     ax.step(
         [-1, *values, 1], [0, *np.arange(1, len(values) + 1) / len(values), 1], where="post",
         color=colour(k), linestyle=("-", "--", ":", "-.")[k % 4],
-        label=literal(label or model.algorithm),
+        label=literal(label or as_model(model).algorithm),
     )  # fmt: skip
     ax.set(xlabel="Margin (above 0 is right)", ylabel="Share of rows at or below it")
     ax.grid(True, alpha=0.25)

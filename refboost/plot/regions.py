@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 
 from refboost._base import Array, Floats
 from refboost.boosting.history import history
 from refboost.inputs.arguments import whole_number
+from refboost.inputs.columns import Column
 from refboost.inputs.features import features_for
 from refboost.inputs.labels import known_codes
-from refboost.models.prediction import predict, staged_predict
-from refboost.models.records import BoostedModel, Model, require_model
+from refboost.inputs.writing import written
+from refboost.models.prediction import decide, in_blocks, tallies, winners
+from refboost.models.records import BoostedModel, Model, as_model
 from refboost.plot.style import MARKERS, colour, literal, panels
 
 PIXELS = 400
@@ -28,10 +31,13 @@ class Plane(NamedTuple):
     across: Floats
     up: Floats
     names: list[str]
+    kinds: tuple[Column, ...]
 
     @property
     def grid(self) -> Floats:
-        return np.column_stack([axis.ravel() for axis in np.meshgrid(self.across, self.up)])
+        axes = zip((self.across, self.up), self.kinds, strict=True)
+        cells = np.meshgrid(*(axis.round() if kind.has_levels else axis for axis, kind in axes))
+        return np.array([axis.ravel() for axis in cells]).T
 
 
 def decision_regions(
@@ -46,17 +52,20 @@ def decision_regions(
 
     `names` labels the two axes, where X has no column names.
     """
-    listed = [models] if not isinstance(models, Sequence | Mapping) else models
-    titled = list(listed.items()) if isinstance(listed, Mapping) else [(None, m) for m in listed]
+    is_one = not isinstance(models, Sequence | Mapping)
+    listed: Any = [models] if is_one else models
+    pairs = listed.items() if isinstance(listed, Mapping) else ((None, each) for each in listed)
+    titled = [(title, as_model(model)) for title, model in pairs]
     if not titled:
         raise ValueError("models is empty. Pass a model, or a list of them.")
     planes = [_plane(model, X, y, names) for _, model in titled]
     axes = panels(ax, len(titled))
     for panel, plane, (title, model) in zip(axes, planes, titled, strict=True):
-        _draw(panel, plane, predict(model, plane.grid), np.full(len(plane.codes), 22.0))
+        codes = np.searchsorted(plane.classes, in_blocks(decide, model, plane.grid))
+        _draw(panel, plane, codes, np.full(len(plane.codes), 22.0))
         panel.set_title(literal(title or model.algorithm))
     _legend(axes, planes[0], [], is_ours=ax is None)
-    return axes[0] if isinstance(models, Model) else axes
+    return axes[0] if is_one else axes
 
 
 def rounds(
@@ -73,14 +82,18 @@ def rounds(
     A point's area is its weight entering the round. The new learner's boundary is dashed, and the
     ensemble's is solid.
     """
-    plane, steps = _plane(model, X, y, names), history(model, X, y)
+    steps = history(model, X, y)
+    model = cast(BoostedModel, as_model(model))
+    plane = _plane(model, X, y, names)
     total = len(model.rounds)
     wanted = range(1, min(total, 6) + 1) if numbers is None else numbers
     wanted = sorted({whole_number("numbers", number, 1, total) for number in wanted})
     if not wanted:
         raise ValueError("numbers is empty. Pass the rounds to show, counted from 1.")
     axes, grid = panels(ax, len(wanted)), plane.grid
-    stages = islice(zip(steps, staged_predict(model, grid), model.rounds, strict=True), wanted[-1])
+    stages = islice(
+        zip(steps, map(winners, tallies(model, grid)), model.rounds, strict=True), wanted[-1]
+    )
     shown = (stage for stage in stages if stage[0].number in wanted)
     for panel, (step, labels, each) in zip(axes, shown, strict=True):
         areas = step.weights * min(22 * len(step.weights), 3000) + 900 * step.weights
@@ -103,25 +116,32 @@ def rounds(
 
 
 def _plane(model: Model, X: Any, y: Any, names: Sequence[str] | None) -> Plane:
-    require_model(model)
-    if model.classes is None or model.columns.count != 2 or model.columns.categories:
-        raise ValueError(f"model is {model!r}. Fit a classifier on two numeric columns to plot it.")
+    if model.classes is None or model.columns.count != 2:
+        raise ValueError(f"model is {model!r}. Fit a classifier on two columns to plot it.")
     points = features_for(model.columns, X)
     axes = []
-    for column in points.T:
+    for column, kind in zip(points.T, model.columns.kinds, strict=True):
         present = column[~np.isnan(column)]
         low, high = (present.min(), present.max()) if len(present) else (0, 0)
         room = 0.08 * (high - low) or 0.5
+        if kind.has_levels:  # a band for each level
+            low, high, room = 0, len(kind.levels) - 1, 0.499
         axes.append(np.linspace(low - room, high + room, PIXELS))
     titles = [literal(model.columns.name(j) if names is None else names[j]) for j in (0, 1)]
     return Plane(
-        points, known_codes(y, model.classes, len(points)), model.classes, axes[0], axes[1], titles
+        points,
+        known_codes(y, model.classes, len(points)),
+        model.classes,
+        axes[0],
+        axes[1],
+        titles,
+        model.columns.kinds,
     )
 
 
-def _draw(ax: Axes, plane: Plane, labels: Array, areas: Floats) -> Array:
+def _draw(ax: Axes, plane: Plane, codes: Array, areas: Floats) -> Array:
     n_classes = len(plane.classes)
-    codes = np.searchsorted(plane.classes, labels).reshape(PIXELS, PIXELS)
+    codes = codes.reshape(PIXELS, PIXELS)
     ax.imshow(
         codes, ListedColormap([colour(k) for k in range(n_classes)]),
         vmin=-0.5, vmax=n_classes - 0.5,
@@ -136,7 +156,21 @@ def _draw(ax: Axes, plane: Plane, labels: Array, areas: Floats) -> Array:
             x, y, areas[own], colour(k), marker=marker, edgecolors="0.15", linewidths=0.5, zorder=3
         )
     ax.set(xlabel=plane.names[0], ylabel=plane.names[1])
+    for axis, kind in zip((ax.xaxis, ax.yaxis), plane.kinds, strict=True):
+        if kind.kind != "number":
+            _name_ticks(axis, kind)
     return codes
+
+
+def _name_ticks(axis: Axis, kind: Column) -> None:
+    """Levels, truth values and times, as the table has them."""
+    low, high = axis.get_view_interval()
+    if kind.has_levels or kind.kind == "truth":
+        ticks = np.unique(np.linspace(0, max(len(kind.levels), 2) - 1, 12).round())
+    else:
+        ticks = np.linspace(low, high, 7)[1::2]
+    ticks, digits = ticks[(low <= ticks) & (ticks <= high)], 5 if high - low > 6 * 86400 else 8
+    axis.set_ticks(ticks, [literal(written(kind, tick, digits), 20) for tick in ticks])
 
 
 def _boundary(ax: Axes, plane: Plane, values: Array, **style: Any) -> None:

@@ -74,7 +74,7 @@ class _Bagging(_Bagged):
             max_features=None if takes_all else self.max_features,
             bootstrap_features=self.bootstrap_features, **common,
         )  # fmt: skip
-        every = range(model.columns.n_features)
+        every = range(model.columns.count)
         self.estimators_features_ = [np.array(each.features or every) for each in model.members]
         return model
 

@@ -8,8 +8,7 @@ import numpy as np
 import refboost as rb
 from refboost._base import Array, Floats
 from refboost.inputs.arguments import one_of
-from refboost.models.prediction import voters
-from refboost.models.tally import DECISIVE
+from refboost.numerics.overflow import DECISIVE, finite_alphas
 from refboost.sklearn.base import Classifier, FittedMember, Regressor, Wrapper
 from refboost.sklearn.learners import learner_of
 from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor
@@ -29,7 +28,7 @@ class _Boosted(Wrapper):
         """As in scikit-learn, a round that was not run has a weight of 0 and an error of 1."""
         unused = self.n_estimators - len(model.rounds)
         self.estimators_ = [FittedMember(model, each.hypothesis) for each in model.rounds]
-        self.estimator_weights_ = np.array(voters(model)[0] + [0.0] * unused)
+        self.estimator_weights_ = np.array(finite_alphas(model.alphas, 1) + [0.0] * unused)
         self.estimator_errors_ = np.array([each.error for each in model.rounds] + [1.0] * unused)
         return model
 

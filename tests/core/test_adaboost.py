@@ -239,7 +239,7 @@ def test_conflicting_duplicates_give_the_class_frequencies():
 @pytest.mark.spec("ADA-PERFECT")
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize(("form", "scale"), [("half_log", 1), ("full_log", 2)])
-def test_a_flawless_learner_decides_alone_in_any_round(sign, form, scale):
+def test_a_perfect_learner_decides_alone_in_any_round(sign, form, scale):
     y = np.array([1, 1, -1, -1])
     learner = scripted([1, 1, -1, 1], sign * y)
     model = rb.adaboost(line(4), y, 9, learner, form=form, sample_weight=[1, 1, 1, 1e-200])
@@ -291,7 +291,7 @@ def test_the_run_ends_at_the_target(data, target):
     if reached and whole.rounds[reached[0] - 1].error > 0:
         assert (model.rounds, model.stop) == (whole.rounds[: reached[0]], "target_reached")
     else:
-        assert model == whole
+        assert (model.rounds, model.stop) == (whole.rounds, whole.stop)
 
 
 @pytest.mark.spec("ADA-TARGET")
@@ -320,17 +320,16 @@ def test_a_score_of_zero_predicts_the_first_class():
 
 
 @pytest.mark.spec("ADA-LEARNER", "RNG-STREAM")
-def test_the_learner_is_prepared_once_and_each_draw_has_its_own_seed():
+def test_the_learner_is_prepared_once_and_each_round_has_its_own_seed():
     seen = []
 
     def learner(X, y):
         seen.append((X.dtype, y.tolist(), X.flags.writeable, y.flags.writeable))
-        fit = scripted([1, -1, 1, -1], [1, 1, 1, -1], [1, -1, -1, -1])(X, y)
+        fit = scripted([1, 1, 1, -1], [1, -1, -1, -1])(X, y)
         return lambda w, seed: seen.append((seed, w.flags.writeable)) or fit(w, seed)
 
-    learner.attempts = 2
     rb.adaboost([[0], [1], [2], [3]], ["b", "b", "a", "a"], 2, learner, seed=5)
-    draws = [(learner_seed(5, m, attempt), False) for m, attempt in ((0, 0), (0, 1), (1, 0))]
+    draws = [(learner_seed(5, m, 0), False) for m in range(2)]
     assert seen == [(np.float64, [1, 1, -1, -1], False, False), *draws]
 
 

@@ -14,7 +14,9 @@ from test_trees import assert_is_grown_from_the_spec
 
 import refboost as rb
 from refboost import datasets, exact
-from refboost.bagging.out_of_bag import estimate, left_out_votes
+from refboost.bagging.out_of_bag import estimate, left_out, left_out_votes
+from refboost.learners.options import features_to_draw
+from refboost.models.records import Member
 from refboost.inputs.training import dataset
 
 
@@ -50,18 +52,18 @@ def test_each_member_is_fitted_to_the_counts_of_its_own_sample(data, seed, size)
         assert (own, drawn.tolist()) == (learner >> 32, present[sample].tolist())
 
 
-@pytest.mark.spec("BAG-SAMPLE", "RNG-SUBSET")
+@pytest.mark.spec("BAG-SAMPLE", "BAG-WEIGHTS", "RNG-SUBSET")
 @given(seeds, st.integers(1, 9), st.none() | st.just([1, 2, 3, 4, 5, 6, 7, 8, 90]))
-def test_without_replacement_the_first_in_a_race_are_taken(seed, size, weights):
+def test_without_replacement_the_draw_is_uniform_and_the_learner_gets_the_weights(seed, size, weights):
+    calls = []
     model = rb.bagging_regressor(
-        line(9), range(9), 2, spy([]), size, bootstrap=False, sample_weight=weights, seed=seed
+        line(9), range(9), 2, spy(calls), size, bootstrap=False, sample_weight=weights, seed=seed
     )
     for m, sample in enumerate(rb.samples(model)):
         own = exact.word(exact.word(seed, m), 0)
-        times = [
-            -math.log1p(-exact.uniform(own, i)) / (weights[i] if weights else 1) for i in range(9)
-        ]
-        assert sample.tolist() == sorted(range(9), key=times.__getitem__)[:size]
+        assert sample.tolist() == sorted(range(9), key=partial(exact.uniform, own))[:size]
+        expected = np.isin(range(9), sample) * (weights or np.ones(9))
+        assert calls[m + 1][0] / calls[m + 1][0].max() == approx(expected / expected.max())
 
 
 @pytest.mark.spec("BAG-FEATURES")
@@ -92,7 +94,7 @@ def test_a_row_is_left_out_as_often_as_theory_says():
 @pytest.mark.spec("BAG-VOTE", "VOTE-MARGIN")
 @given(classified((2, 3)), st.integers(1, 6))
 def test_the_vote_is_a_plurality_with_ties_to_the_lowest_class(data, members):
-    model = rb.bagging_classifier(data.X, data.y, members)
+    model = rb.bagging_classifier(data.X, data.y, members, voting="hard")
     table = np.array([member(data.X) for member in model.members])
     winners = exact.vote(table, [1] * members, model.classes)
     assert rb.predict(model, data.X).tolist() == [tied[0] for tied in winners]
@@ -170,7 +172,8 @@ def test_each_stage_is_the_ensemble_of_that_size(algorithm, n_classes):
 @pytest.mark.spec("BAG-OOB")
 @given(classified((2, 3), zeros=True), st.integers(1, 5))
 def test_out_of_bag_votes_come_from_members_that_never_saw_the_row(data, members):
-    model = rb.forest_classifier(data.X, data.y, members, sample_weight=data.weights)
+    weights = data.weights > 0
+    model = rb.forest_classifier(data.X, data.y, members, voting="hard", sample_weight=weights)
     found, bags = rb.out_of_bag(model, data.X, data.y), list(rb.samples(model))
     misses = []
     for i, row in enumerate(data.X):
@@ -196,17 +199,16 @@ def test_rows_that_are_never_out_of_bag_are_not_scored():
     trees = [
         rb.regression_trees()(data.X, data.y)(np.bincount(bag, minlength=6), 0) for bag in bags
     ]
-    found = estimate(list(left_out_votes(trees, bags, data))[-1], data)
+    model = replace(rb.bagging_regressor(data.X, data.y, 1), members=tuple(map(Member, trees)))
+    found = estimate(list(left_out_votes(model, data.X, bags))[-1], data)
     assert found.predictions == approx([math.nan, 100, 103, math.nan, math.nan, 104], nan_ok=True)
     assert (found.covered.tolist(), found.error) == ([False, True, True, False, False, True], 1)
 
 
 @pytest.mark.spec("BAG-OOB")
 def test_the_worked_example_leaves_out_its_rows():
-    data = dataset(line(7), [0] * 7, None, classify=True)
-    for sample, left_out in zip(datasets.BAGGING_SAMPLES, ([4, 7], [6], [2, 5, 7]), strict=True):
-        (running,) = left_out_votes([lambda X: np.zeros(7, int)], [np.array(sample)], data)
-        assert (np.flatnonzero(running.counts) + 1).tolist() == left_out
+    for sample, rows in zip(datasets.BAGGING_SAMPLES, ([4, 7], [6], [2, 5, 7]), strict=True):
+        assert (np.flatnonzero(left_out(np.array(sample), 7)) + 1).tolist() == rows
 
 
 @pytest.mark.spec("FOREST-BAGGING", "FOREST-DRAW")
@@ -231,7 +233,7 @@ def test_a_forest_is_bagging_of_trees_that_draw_features():
     bagged = rb.bagging_regressor(
         X, y, 3, rb.regression_trees(max_features=2, **options), 21, seed=4
     )
-    assert replace(forest, algorithm="bagging_regressor") == bagged
+    assert (forest.members, forest.sampling) == (bagged.members, bagged.sampling)
     every, plain = (
         rb.forest_regressor(X, y, 3, 7, min_samples_leaf=6),
         rb.regression_trees(min_samples_leaf=6),
@@ -259,7 +261,9 @@ def test_a_forest_is_bagging_of_trees_that_draw_features():
     ],
 )
 def test_the_number_of_features_drawn(asked, p, drawn):
-    assert rb.forest_classifier(np.eye(2, p), [0, 1], 1, asked).settings.max_features == drawn
+    assert (features_to_draw(asked, p) or None) == drawn
+    X, y = noisy(9, 2, p)
+    assert rb.forest_classifier(X, y, 2, asked).members == rb.forest_classifier(X, y, 2, drawn).members
 
 
 @pytest.mark.compiled

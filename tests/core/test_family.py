@@ -70,7 +70,7 @@ def test_samme_stops_at_the_error_of_guessing(second):
 
 
 @pytest.mark.spec("ADA-PERFECT", "SAMME-STOP")
-def test_a_flawless_tree_that_arrives_late_decides_alone():
+def test_a_perfect_tree_that_arrives_late_decides_alone():
     X, y = [[2, 2], [3, 1], [3, 0], [2, 1], [0, 2], [1, 0], [1, 3]], [0, 1, 1, 0, 0, 1, 0]
     model = rb.samme(X, y, learner=rb.trees(max_depth=2))
     assert ([r.error for r in model.rounds], model.stop) == ([approx(1 / 7), 0], "perfect")
@@ -92,12 +92,13 @@ def test_real_adaboost_follows_its_equations(data, rate, learner):
     model = boosted(rb.real_adaboost, data, 4, learner, rate)
     assume(model.stop != "perfect")
     K, (X, y, weights) = len(model.classes), data
+    smoothing = 1e-6 if K == 2 else 1 / (2 * K)
     total, is_own = np.zeros((len(y), K)), y[:, None] == np.arange(K)
     for each, step in zip(model.rounds, rb.history(model, X, y), strict=True):
         weights, partition = weights / weights.sum(), each.hypothesis.partition
         assert step.weights == approx(weights, rel=1e-8)
         leaves = getattr(partition, "leaves", partition)(X)
-        logs = np.log((leaves[:, None] == leaves) @ (is_own * weights[:, None]) + 1e-6)
+        logs = np.log((leaves[:, None] == leaves) @ (is_own * weights[:, None]) + smoothing)
         h = (K - 1) * (logs - logs.mean(axis=1, keepdims=True))
         assert each.hypothesis(X) == approx(h[:, 1] if K == 2 else h, abs=1e-8)
         beaten, matched = (
@@ -129,7 +130,7 @@ def test_a_learner_that_gives_real_outputs_is_taken_at_its_word():
 
 @pytest.mark.spec("REAL-STOP")
 @pytest.mark.parametrize("y", [[0, 1, 1], [0, 1, 2]])
-def test_a_flawless_real_learner_overrules_any_total(y):
+def test_a_perfect_real_learner_overrules_any_total(y):
     K, own = max(y) + 1, np.eye(max(y) + 1)[y]
     confident, meek = 500 * np.eye(K)[[0, 1, 0]], 0.01 * own
     script = [outputs[:, 1] - outputs[:, 0] if K == 2 else outputs for outputs in (confident, meek)]
@@ -173,8 +174,10 @@ def test_r2_follows_druckers_equations(data, loss, rate):
         distances = np.abs(each.hypothesis(X) - y)
         losses = LOSSES[loss](distances / distances.max())
         error = np.average(losses, weights=raw)
+        if error > 0.5 - 1e-12:  # kept only as a first round, which is then the model
+            assert (len(model.rounds), model.stop, each.error) == (1, "no_edge", approx(error))
+            break
         beta = error / (1 - error)
-        assert error < 0.5
         assert (each.error, each.alpha) == approx((error, rate * math.log(1 / beta)), rel=1e-7)
         raw = raw * beta ** (rate * (1 - losses))
     outputs, says = (
@@ -188,7 +191,7 @@ def test_r2_follows_druckers_equations(data, loss, rate):
 
 
 @pytest.mark.spec("R2-STOP", "ADA-PERFECT")
-def test_r2_stops_at_one_half_and_at_a_flawless_learner():
+def test_r2_stops_at_one_half_and_at_a_perfect_learner():
     y, close = [0.0, 1, 2, 3], [0.0, 1, 2, 4]
     stopped = rb.adaboost_r2(line(4), y, 5, scripted(close, close))
     assert (len(stopped.rounds), stopped.stop) == (1, "no_edge")

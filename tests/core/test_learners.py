@@ -10,7 +10,6 @@ from strategies import line, noisy, scripted, seeds
 
 import refboost as rb
 from refboost import exact
-from refboost.learners.settings import Settings
 from refboost.numerics.generator import learner_seed, stream
 
 
@@ -74,27 +73,6 @@ def test_a_learner_must_give_class_indices(wrong):
     with pytest.raises(ValueError, match=f"gave {wrong} for row 2.*class index from 0 to 2"):
         rb.samme(line(3), [5, 6, 7], learner=scripted([0, 1, wrong]))
     assert rb.predict(rb.samme(line(3), [5, 6, 7], learner=scripted([0.0, 1.0, 2.0])), [[2]]) == [7]
-
-
-@pytest.mark.parametrize(
-    ("learner", "settings"),
-    [
-        (rb.stumps("gini"), Settings("gini", stumps=True, max_depth=1)),
-        (rb.trees(), Settings("gini")),
-        (rb.regression_trees(), Settings("squared_error")),
-        (rb.trees("error", 3, 4, 5, "sqrt", 0.1), Settings("error", False, 3, 4, 5, 2, 0.1)),
-        (
-            rb.resampled(rb.regression_trees(3, 4, 5, 0.5, 0.1)),
-            Settings("squared_error", False, 3, 4, 5, 2, 0.1, True),
-        ),
-        (rb.resampled(scripted([0] * 9)), None),
-    ],
-)
-def test_a_model_remembers_the_settings_of_our_learners(learner, settings):
-    regresses = settings is None or settings.criterion == "squared_error"
-    assert (rb.bagging_regressor if regresses else rb.bagging_classifier)(
-        *noisy(9), 1, learner
-    ).settings == settings
 
 
 @pytest.mark.spec("ADA-LEARNER")

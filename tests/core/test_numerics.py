@@ -43,4 +43,4 @@ def test_the_race_picks_rows_in_proportion_to_their_weights():
 @pytest.mark.spec("SPLIT-TIES", "VOTE-TIES")
 def test_the_band_widens_with_very_many_terms():
     assert [tie_band(1), tie_band(4000), tie_band(2**22)] == [1e-12, 1e-12, 2**-30]
-    assert first_heaviest(np.array([[1.0, 1], [2, 3], [0, 3]]), 1).tolist() == [0, 1]
+    assert first_heaviest(np.array([[1.0, 1], [2, 3], [0, 3]]).T, 1).tolist() == [0, 1]

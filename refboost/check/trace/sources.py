@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Array
-from refboost.bagging.loop import draw_rows
-from refboost.boosting.history import replay
+from refboost.bagging.draws import draw_rows
+from refboost.boosting.history import steps_of
 from refboost.check.trace.recorder import Recorder
 from refboost.check.trace.sklearn_traces import trace_of_sklearn
 from refboost.inputs.training import Dataset
-from refboost.learners.stump.learner import Stump
+from refboost.learners.options import features_to_draw
+from refboost.learners.protocol import innermost, options_of
+from refboost.learners.resampling import Resampled
+from refboost.learners.stump.learner import Stump, StumpLearner
 from refboost.learners.tree.nodes import Tree
 from refboost.models.prediction import predict
 from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel, training_data
@@ -38,9 +41,11 @@ def trace_of(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> dict[s
     if isinstance(model, BoostedModel):
         return _boosted(model, data, labels, head).finish(final)
     head["task"] = "regression" if names is None else "classification"
-    if (settings := model.settings) and not settings.resampled:
-        fields = "criterion", "max_depth", "min_samples_split", "min_samples_leaf", "max_features"
-        head |= {field: getattr(settings, field) for field in (*fields, "min_weight_fraction_leaf")}
+    if (options := options_of(model.learner)) and not isinstance(model.learner, Resampled):
+        fields = "criterion", "max_depth", "min_samples_split", "min_samples_leaf"
+        head |= {field: getattr(options, field) for field in (*fields, "min_weight_fraction_leaf")}
+        seen = getattr(getattr(model, "sampling", None), "n_features", None) or data.X.shape[1]
+        head["max_features"] = features_to_draw(options.max_features, seen) or None
     if isinstance(model, TreeModel):
         nodes = _nodes(model.tree, labels, None)
         return Recorder("tree", data.X, labels(data.y), nodes=nodes, **head).finish(final)
@@ -56,14 +61,16 @@ def _json_labels(classes: Array) -> Array:
 def _boosted(
     model: BoostedModel, data: Dataset, labels: Callable[[Array], Array], head: dict[str, Any]
 ) -> Recorder:
-    if settings := model.settings:
-        head["resampled"] = settings.resampled
-        head["criterion"] = settings.criterion if settings.stumps else None
+    if options := options_of(model.learner):
+        head["resampled"] = isinstance(model.learner, Resampled)
+        is_stump = isinstance(innermost(model.learner), StumpLearner)
+        head["criterion"] = options.criterion if is_stump else None
+    choices = dict(model.choices)
     recorder = Recorder(
         model.algorithm, data.X, labels(data.y),
-        learning_rate=model.learning_rate, form=model.form, loss=model.loss, **head,
+        learning_rate=model.learning_rate, form=choices.get("form"), loss=choices.get("loss"), **head,
     )  # fmt: skip
-    for each, step in zip(model.rounds, replay(model, data), strict=True):
+    for each, step in zip(model.rounds, steps_of(model, data), strict=True):
         outputs = each.hypothesis(data.X)
         outputs = outputs if model.algorithm == "real_adaboost" else labels(outputs)
         weights = step.weights[model.training.present]

@@ -2,26 +2,34 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-import msgspec
 from msgspec import Meta, Struct
 
-from refboost.inputs.limits import MAX_CLASSES, MAX_FEATURES, MAX_MEMBERS, MAX_ROWS
+from refboost.files.plumbing import json_schema
+from refboost.inputs.columns import Columns
+from refboost.inputs.limits import MAX_CATEGORIES, MAX_CLASSES, MAX_FEATURES, MAX_MEMBERS, MAX_ROWS
+from refboost.learners.options import TreeOptions
+from refboost.models.variant import VARIANTS
 
-FORMAT, FORMAT_VERSION = "refboost-model", 1
+FORMAT, FORMAT_VERSION = "refboost-model", 2
 
 Feature: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_FEATURES)]
 FeatureCount: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_FEATURES)]
 RowCount: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_ROWS)]
 NodeIndex: TypeAlias = Annotated[int, Meta(ge=0, lt=2 * MAX_ROWS)]
 Code: TypeAlias = Annotated[int, Meta(ge=-1, lt=MAX_CLASSES)]
+Level: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_CATEGORIES)]
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=MAX_ROWS)]
 Positive: TypeAlias = Annotated[int, Meta(ge=1)]
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 Size: TypeAlias = Annotated[float, Meta(ge=0, le=1e100)]
-Say: TypeAlias = Annotated[float, Meta(ge=-1e9, le=1e9)]
+Score: TypeAlias = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Threshold: TypeAlias = float | Literal["inf"]
+Seed: TypeAlias = Annotated[str, Meta(pattern="^[0-9]{1,20}$")]  # text, since it may need 64 bits
+Stop: TypeAlias = Literal["completed", "perfect", "no_edge", "target_reached", "underflow"]
+Rate: TypeAlias = Annotated[float, Meta(gt=0, le=2)]
 
 
-class Strict(Struct, forbid_unknown_fields=True):
+class Strict(Struct, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
@@ -32,6 +40,10 @@ class Stump(Strict, tag="stump"):
     right: Code
     missing_left: bool
     gain: Size
+    subset: tuple[tuple[Level, ...], bool] | None = None
+    left_shares: tuple[tuple[Code, Share], ...] = ()
+    right_shares: tuple[tuple[Code, Share], ...] = ()
+    gap: Annotated[float, Meta(ge=0)] = 0.0
 
 
 class Tree(Strict, tag="tree"):
@@ -42,17 +54,32 @@ class Tree(Strict, tag="tree"):
     value: list[float]
     weight: list[Size]
     gain: list[Size]
+    n_rows: list[Count] = []
+    leaf_cost: list[Size] = []
+    gap: list[Annotated[float, Meta(ge=0, le=3.4028235e38)]] = []
+    scale: float = 1.0
+    share_leaf: list[NodeIndex] = []
+    share_label: list[Code] = []
+    share: list[Share] = []
+    subset_node: list[NodeIndex] = []
+    subset_left: list[bool] = []
+    subset_size: list[Count] = []
+    subset_levels: list[Level] = []
 
 
 class Rated(Strict, tag="rated"):
     partition: Stump | Tree
-    outputs: list[Say | list[Say]]
+    outputs: list[Score | list[Score]]
+
+
+class PerClass(Strict, tag="per_class"):
+    hypotheses: list[Rated]
 
 
 class Round(Strict):
-    hypothesis: Stump | Tree | Rated
+    hypothesis: Stump | Tree | Rated | PerClass
     error: Share
-    alpha: Say | Literal["inf", "-inf"]
+    alpha: Score | Literal["inf", "-inf"]
 
 
 class Member(Strict):
@@ -60,32 +87,31 @@ class Member(Strict):
     features: Annotated[list[Feature], Meta(min_length=1)] | None
 
 
+Rounds: TypeAlias = Annotated[list[Round], Meta(min_length=1, max_length=MAX_MEMBERS)]
+Members: TypeAlias = Annotated[list[Member], Meta(min_length=1, max_length=MAX_MEMBERS)]
+
+
 class Boosting(Strict, tag="boosting"):
-    stop: Literal["completed", "perfect", "no_edge", "target_reached", "underflow"]
-    learning_rate: Annotated[float, Meta(gt=0, le=2)]
-    form: Literal["half_log", "full_log"] | None
-    loss: Literal["linear", "square", "exponential"] | None
-    rounds: Annotated[list[Round], Meta(min_length=1, max_length=MAX_MEMBERS)]
+    stop: Stop
+    learning_rate: Rate
+    target_error: Share | None
+    seed: Seed
+    rounds: Rounds
 
 
 class Bagging(Strict, tag="bagging"):
-    seed: Annotated[str, Meta(pattern="^[0-9]{1,20}$")]  # text, since it may need 64 bits
+    seed: Seed
     n_samples: RowCount
     bootstrap: bool
     n_features: FeatureCount | None
     bootstrap_features: bool
-    members: Annotated[list[Member], Meta(min_length=1, max_length=MAX_MEMBERS)]
-
-
-class LeafShares(Strict):
-    leaf: list[NodeIndex]
-    label: list[Annotated[int, Meta(ge=0, lt=MAX_CLASSES)]]
-    share: list[Share]
+    by_weight: bool
+    strata: list[Annotated[int, Meta(ge=0, lt=MAX_CLASSES)]] | None
+    members: Members
 
 
 class SingleTree(Strict, tag="single_tree"):
     tree: Tree
-    leaf_shares: LeafShares | None
 
 
 class Classes(Strict):
@@ -99,47 +125,31 @@ class Classes(Strict):
     labels: Annotated[list[bool | int | float | str], Meta(min_length=1, max_length=MAX_CLASSES)]
 
 
-class Categories(Strict):
-    column: Feature
-    categories: Annotated[list[str], Meta(min_length=1)]
-
-
-class Columns(Strict):
-    count: FeatureCount
-    names: list[str] | None
-    categorical: list[Categories]
-
-
 class Training(Strict):
     n_rows: RowCount
     checksum: Annotated[int, Meta(ge=0, lt=2**32)]
     sample_weight: list[Annotated[float, Meta(ge=0)]] | None
+    gappy: tuple[Feature, ...] | None = None
 
 
-class Settings(Strict):
-    criterion: Literal["error", "gini", "entropy", "squared_error"]
-    stumps: bool
-    max_depth: Positive | None
-    min_samples_split: Positive
-    min_samples_leaf: Positive
-    max_features: FeatureCount | None
-    min_weight_fraction_leaf: Annotated[float, Meta(ge=0, le=0.5)]
-    resampled: bool
+class Learner(Strict):
+    kind: Literal["stumps", "trees"]
+    options: TreeOptions
+    resampled: bool = False
+    attempts: Positive | None = None
 
 
 class ModelFile(Strict):
     """A refboost model."""
 
     format: Literal["refboost-model"]
-    format_version: Literal[1]
-    algorithm: Literal[
-        "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree_classifier", "tree_regressor",
-        "bagging_classifier", "bagging_regressor", "forest_classifier", "forest_regressor",
-    ]  # fmt: skip
+    format_version: Literal[2]
+    algorithm: str
+    choices: dict[str, str | float]
+    learner: Learner | None
     classes: Classes | None
     columns: Columns
     training: Training
-    settings: Settings | None
     model: Boosting | Bagging | SingleTree
 
 
@@ -151,7 +161,12 @@ class Header(Struct):
 
 
 def model_schema() -> dict[str, Any]:
-    """The JSON Schema of a model file."""
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    title = f"refboost model, format version {FORMAT_VERSION}"
-    return {"$schema": dialect, "title": title, **msgspec.json.schema(ModelFile)}
+    """The JSON Schema of a model file, as `save` writes it."""
+    schema = json_schema(ModelFile, f"refboost model, format version {FORMAT_VERSION}")
+    schema["$defs"]["ModelFile"]["properties"]["algorithm"] = {"enum": sorted(VARIANTS)}
+    return schema
+
+
+def require(condition: Any, path: str, wanted: str) -> None:
+    if not condition:
+        raise ValueError(f"`{path}` must be {wanted}")

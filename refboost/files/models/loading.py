@@ -2,45 +2,46 @@
 
 import math
 import os
-from collections.abc import Collection
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
 from refboost._base import Array
+from refboost.boosting.fitting import require_classes
 from refboost.files.models import format as file
+from refboost.files.models import format_1
+from refboost.files.models.format import require
+from refboost.files.models.hypotheses import Ranges, plain_hypothesis, real_hypothesis, tree_of
+from refboost.files.plumbing import regular_file
 from refboost.inputs.arguments import valid_seed, weight_vector
-from refboost.inputs.columns import Columns
-from refboost.inputs.limits import MAX_FEATURES, MAX_MODEL_BYTES, require_within
+from refboost.inputs.limits import MAX_MODEL_BYTES, require_within
 from refboost.inputs.training import Training
-from refboost.learners.confidence import Rated
-from refboost.learners.settings import Settings
-from refboost.learners.stump.learner import Stump
-from refboost.learners.tree.nodes import Tree
-from refboost.models import records as models
+from refboost.learners.protocol import Learner
+from refboost.learners.resampling import Resampled
+from refboost.learners.stump.learner import StumpLearner
+from refboost.learners.tree.learner import TreeLearner
+from refboost.models.records import (
+    BaggedModel,
+    BoostedModel,
+    Member,
+    Model,
+    Round,
+    Sampling,
+    TreeModel,
+)
+from refboost.models.variant import Bagging, Boosting, Variant, variant_named
 
 
-class Ranges(NamedTuple):
-    """What a hypothesis may refer to."""
-
-    n_features: int
-    codes: Collection[int] | None  # None for regression
-
-
-def load(path: str | os.PathLike[str]) -> models.Model:
+def load(path: str | os.PathLike[str]) -> Model:
     """The model that `save` wrote. A damaged file is a ValueError that names the field.
 
     Spec: FILE-MODEL
     """
-    source = Path(path)
-    if source.exists() and not source.is_file():
-        raise ValueError(f"path is {os.fspath(path)!r}, which is not a regular file. Name a file.")
-    require_within(
-        source.stat().st_size, MAX_MODEL_BYTES, f"Bytes in {source}", "Is it a model file?"
-    )
+    source = regular_file(path)
+    size = source.stat().st_size
+    require_within(size, MAX_MODEL_BYTES, f"Bytes in {source}", "Is it a model file?")
     try:
         return model_of(source.read_text(encoding="utf-8-sig"))
     except (ValueError, msgspec.DecodeError, RecursionError) as cause:
@@ -49,50 +50,42 @@ def load(path: str | os.PathLike[str]) -> models.Model:
         ) from None
 
 
-def model_of(text: str | bytes) -> models.Model:
+def model_of(text: str | bytes) -> Model:
     header = msgspec.json.decode(text, type=file.Header)
-    _require(header.format == file.FORMAT, "$.format", f'"{file.FORMAT}"')
+    require(header.format == file.FORMAT, "$.format", f'"{file.FORMAT}"')
     if header.format_version > file.FORMAT_VERSION:
         raise ValueError(
             f"it has format version {header.format_version}, and this refboost reads up to "
             f"{file.FORMAT_VERSION}, so upgrade refboost"
         )
+    if header.format_version == 1:
+        return format_1.migrated(text, _model)
     return _model(msgspec.json.decode(text, type=file.ModelFile))
 
 
-def _require(condition: Any, path: str, wanted: str) -> None:
-    if not condition:
-        raise ValueError(f"`{path}` must be {wanted}")
-
-
-def _model(saved: file.ModelFile) -> models.Model:
-    algorithm, body = saved.algorithm, saved.model
-    is_regressor = algorithm.endswith(("regressor", "r2"))
-    _require((saved.classes is None) == is_regressor, "$.classes", "null for regressors alone")
-    classes = None if saved.classes is None else _classes(saved.classes)
-    columns = _columns(saved.columns)
-    training = _training(saved.training)
-    head = (
-        algorithm,
-        classes,
-        columns,
-        training,
-        None if saved.settings is None else Settings(**asdict(saved.settings)),
+def _model(saved: file.ModelFile) -> Model:
+    choices, body = tuple(saved.choices.items()), saved.model
+    variant = variant_named(saved.algorithm).having(choices)
+    require(
+        (saved.classes is not None) == variant.classifies, "$.classes", "null for regressors alone"
     )
-    codes = None if classes is None else range(len(classes))
-    ranges = Ranges(columns.n_features, (-1, 1) if models.is_signed(algorithm, classes) else codes)
-    kinds = {"tree": file.SingleTree, "bagging": file.Bagging, "forest": file.Bagging}
-    kind = kinds.get(algorithm.split("_")[0], file.Boosting)
-    _require(type(body) is kind, "$.model.type", f"the kind that {algorithm} makes")
-    if isinstance(body, file.Boosting):
-        rounds = _rounds(body, algorithm, ranges)
-        return models.BoostedModel(
-            *head, rounds, body.stop, body.learning_rate, body.form, body.loss
-        )
-    if isinstance(body, file.Bagging):
-        return models.BaggedModel(*head, _members(body, ranges), _sampling(body, training))
-    tree = _tree(body.tree, ranges, "$.model.tree")
-    return models.TreeModel(*head, tree, _leaf_shares(body.leaf_shares, tree, ranges))
+    classes = None if saved.classes is None else _classes(saved.classes)
+    training, learner = _training(saved.training), _learner(saved.learner, variant)
+    head = saved.algorithm, choices, learner, classes, saved.columns, training
+    n_classes = 0 if classes is None else len(classes)
+    codes = (-1, 1) if variant.is_signed(n_classes) else range(n_classes)
+    ranges = Ranges(saved.columns.levels or (0,) * saved.columns.count, codes)
+    if isinstance(body, file.Boosting) and isinstance(variant, Boosting):
+        if classes is not None:
+            require_classes(variant, classes)
+        plan = body.stop, body.learning_rate, body.target_error, valid_seed(int(body.seed))
+        return BoostedModel(*head, _rounds(body, variant, ranges), *plan)
+    if isinstance(body, file.Bagging) and isinstance(variant, Bagging):
+        return BaggedModel(*head, _members(body, ranges), _sampling(body, training, n_classes))
+    is_tree = isinstance(body, file.SingleTree) and type(variant) is Variant
+    require(is_tree, "$.model.type", f"the kind that {saved.algorithm} makes")
+    assert isinstance(body, file.SingleTree)
+    return TreeModel(*head, tree_of(body.tree, ranges, "$.model.tree"))
 
 
 def _classes(saved: file.Classes) -> Array:
@@ -106,170 +99,71 @@ def _classes(saved: file.Classes) -> Array:
             is_valid = plain.tolist() == labels and (classes[:-1] < classes[1:]).all()
     except (TypeError, ValueError, OverflowError, AttributeError):
         is_valid = False
-    _require(is_valid, "$.classes.labels", f"distinct {saved.dtype} values in sorted order")
+    require(is_valid, "$.classes.labels", f"distinct {saved.dtype} values in sorted order")
     return classes
-
-
-def _columns(saved: file.Columns) -> Columns:
-    names = None if saved.names is None else tuple(saved.names)
-    _require(
-        names is None or len(names) == len(set(names)) == saved.count,
-        "$.columns.names",
-        "a distinct name for each column",
-    )
-    categories = tuple((each.column, tuple(each.categories)) for each in saved.categorical)
-    columns = Columns(saved.count, names, categories)
-    _require(
-        len(dict(categories)) == len(categories)
-        and all(j < saved.count and len(set(own)) == len(own) for j, own in categories)
-        and columns.n_features <= MAX_FEATURES,
-        "$.columns.categorical",
-        "distinct columns of the table, each with distinct categories",
-    )
-    return columns
 
 
 def _training(saved: file.Training) -> Training:
     weights = None
     if saved.sample_weight is not None:
         weights = weight_vector("`$.training.sample_weight`", saved.sample_weight, saved.n_rows)
-    return Training(saved.n_rows, saved.checksum, weights)
+    return Training(**asdict(saved) | {"sample_weight": weights})
 
 
-def _rounds(body: file.Boosting, algorithm: str, ranges: Ranges) -> tuple[models.Round, ...]:
-    n_classes = 2 if ranges.codes is None else len(ranges.codes)
-    _require(
-        n_classes >= 2 and (algorithm != "adaboost" or n_classes == 2),
-        "$.classes",
-        f"as many as {algorithm} takes",
-    )
-    _require(
-        (body.form is None) != (algorithm == "adaboost"), "$.model.form", "set for adaboost alone"
-    )
-    _require(
-        (body.loss is None) != (algorithm == "adaboost_r2"),
-        "$.model.loss",
-        "set for adaboost_r2 alone",
-    )
-    rounds = []
+def _learner(saved: file.Learner | None, variant: Variant) -> Learner | None:
+    if saved is None:
+        return None
+    learner: Learner = (StumpLearner if saved.kind == "stumps" else TreeLearner)(saved.options)
+    variant.require_learner(learner)
+    return Resampled(learner, saved.attempts) if saved.resampled else learner
+
+
+def _rounds(body: file.Boosting, variant: Boosting, ranges: Ranges) -> tuple[Round, ...]:
+    rounds, may_flip = [], variant.signed and not variant.is_real
     for m, each in enumerate(body.rounds):
-        path, say = f"$.model.rounds[{m}]", float(each.alpha)
-        _require(
-            say > 0 or (algorithm == "adaboost" and say < 0),
-            f"{path}.alpha",
-            "positive, or for adaboost not 0",
-        )
-        _require(
-            math.isfinite(say) or m == len(body.rounds) - 1,
-            f"{path}.alpha",
-            "finite before the last round",
-        )
+        path, alpha = f"$.model.rounds[{m}]", float(each.alpha)
+        require(
+            alpha > 0 or (may_flip and alpha < 0), f"{path}.alpha",
+            "positive, or for labels of -1 and +1 not 0",
+        )  # fmt: skip
+        is_last = m == len(body.rounds) - 1
+        require(math.isfinite(alpha) or is_last, f"{path}.alpha", "finite before the last round")
         saved, path = each.hypothesis, f"{path}.hypothesis"
-        _require(
-            isinstance(saved, file.Rated) == (algorithm == "real_adaboost"),
-            f"{path}.type",
-            '"rated" for real_adaboost alone',
-        )
         hypothesis = (
-            _rated(saved, ranges, path)
-            if isinstance(saved, file.Rated)
-            else _plain(saved, ranges, path)
+            real_hypothesis(saved, ranges, path, per_class=variant.for_each_class is not None)
+            if variant.is_real
+            else plain_hypothesis(saved, ranges, path)
         )
-        rounds.append(models.Round(hypothesis, each.error, say))
+        rounds.append(Round(hypothesis, each.error, alpha))
     return tuple(rounds)
 
 
-def _members(body: file.Bagging, ranges: Ranges) -> tuple[models.Member, ...]:
+def _members(body: file.Bagging, ranges: Ranges) -> tuple[Member, ...]:
     members = []
     for m, each in enumerate(body.members):
-        path, features = f"$.model.members[{m}]", each.features and tuple(each.features)
-        _require(
-            not features or max(features) < ranges.n_features,
-            f"{path}.features",
-            "features of the table",
-        )
-        own = ranges._replace(n_features=len(features)) if features else ranges
+        path, features, own = f"$.model.members[{m}]", None, ranges
+        if each.features:
+            features = tuple(each.features)
+            require(max(features) < len(ranges.levels), f"{path}.features", "features of the table")
+            own = ranges._replace(levels=tuple(ranges.levels[f] for f in features))
         members.append(
-            models.Member(_plain(each.hypothesis, own, f"{path}.hypothesis"), features or None)
+            Member(plain_hypothesis(each.hypothesis, own, f"{path}.hypothesis"), features)
         )
     return tuple(members)
 
 
-def _sampling(body: file.Bagging, training: Training) -> models.Sampling:
-    n_rows = training.n_rows if training.weights is None else len(training.weights)
-    _require(
-        body.bootstrap or body.n_samples <= n_rows,
-        "$.model.n_samples",
-        "at most the number of rows",
+def _sampling(body: file.Bagging, training: Training, n_classes: int) -> Sampling:
+    most = n_rows = training.n_rows if training.weights is None else len(training.weights)
+    strata = None if body.strata is None else np.array(body.strata, np.int64)
+    if strata is not None:
+        sizes = np.bincount(strata)
+        most = int(sizes.min(initial=n_rows)) * n_classes
+        is_balanced = len(strata) == n_rows and len(sizes) == n_classes and body.n_samples == most
+        require(is_balanced, "$.model.strata", "each row's class, with n_samples to match")
+    require(
+        body.bootstrap or body.n_samples <= most, "$.model.n_samples", "at most the number of rows"
     )
-    seed = valid_seed(int(body.seed))
-    return models.Sampling(
-        seed, body.n_samples, body.bootstrap, body.n_features, body.bootstrap_features
-    )
-
-
-def _plain(saved: file.Stump | file.Tree, ranges: Ranges, path: str) -> Stump | Tree:
-    if isinstance(saved, file.Tree):
-        return _tree(saved, ranges, path)
-    _require((saved.feature or 0) < ranges.n_features, f"{path}.feature", "a feature of the table")
-    sides_fit = ranges.codes is None or (saved.left in ranges.codes and saved.right in ranges.codes)
-    _require(sides_fit, f"{path}.left", "a class's code, and so must `right`")
-    fields: dict[str, Any] = asdict(saved) | {"threshold": float(saved.threshold)}
-    return Stump(**fields)
-
-
-def _tree(saved: file.Tree, ranges: Ranges, path: str) -> Tree:
-    feature, value = np.array(saved.feature, np.int32), np.array(saved.value)
-    _require((feature < ranges.n_features).all(), f"{path}.feature", "features of the table, or -1")
-    if ranges.codes is not None:
-        _require(np.isin(value, list(ranges.codes)).all(), f"{path}.value", "classes' codes")
-        value = value.astype(np.int64)
-    try:
-        return Tree(
-            feature, np.array(saved.threshold, np.float64), np.array(saved.missing_left, np.bool_),
-            np.array(saved.left, np.int32), value, np.array(saved.weight), np.array(saved.gain),
-        )  # fmt: skip
-    except ValueError as cause:
-        raise ValueError(f"`{path}` is damaged. {cause}") from None
-
-
-def _rated(saved: file.Rated, ranges: Ranges, path: str) -> Rated:
-    partition, n_classes = (
-        _plain(saved.partition, ranges, f"{path}.partition"),
-        len(ranges.codes or ()),
-    )
-    n_leaves = (
-        len(partition.feature)
-        if isinstance(partition, Tree)
-        else 1 + (partition.feature is not None)
-    )
-    shapes = {np.shape(output) for output in saved.outputs}
-    fits = len(saved.outputs) == n_leaves and shapes == {() if n_classes == 2 else (n_classes,)}
-    _require(fits, f"{path}.outputs", f"{n_leaves} outputs, each a number or one for each class")
-    return Rated(partition, np.array(saved.outputs, np.float64))
-
-
-def _leaf_shares(
-    saved: file.LeafShares | None, tree: Tree, ranges: Ranges
-) -> models.LeafShares | None:
-    path = "$.model.leaf_shares"
-    _require((saved is None) == (ranges.codes is None), path, "null for regressors alone")
-    if saved is None or ranges.codes is None:
-        return None
-    leaf, label, share = (
-        np.array(saved.leaf, np.int64),
-        np.array(saved.label, np.int64),
-        np.array(saved.share),
-    )
-    _require(
-        len(leaf)
-        == len(label)
-        == len(share)
-        == len(set(zip(saved.leaf, saved.label, strict=False)))
-        and (leaf < len(tree.feature)).all()
-        and (label < len(ranges.codes)).all()
-        and np.allclose(np.bincount(leaf, share, len(tree.feature)), tree.feature < 0),
-        path,
-        "shares of the classes that sum to 1 in each leaf",
-    )
-    return models.LeafShares(leaf, label, share)
+    return Sampling(
+        valid_seed(int(body.seed)), body.n_samples, body.bootstrap,
+        body.n_features, body.bootstrap_features, body.by_weight, strata,
+    )  # fmt: skip

@@ -1,128 +1,101 @@
 """Writing a model file."""
 
-import math
 import os
-import shutil
-import uuid
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from refboost._base import Array
 from refboost.files.models import format as file
+from refboost.files.models.hypotheses import saved_hypothesis, saved_number
 from refboost.files.models.loading import model_of
+from refboost.files.plumbing import replace_file, writable_target
 from refboost.inputs.limits import MAX_MODEL_BYTES, require_within
-from refboost.learners.confidence import Rated
-from refboost.learners.stump.learner import Stump
-from refboost.learners.tree.nodes import Tree
-from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel, require_model
+from refboost.learners.protocol import Learner
+from refboost.learners.resampling import Resampled
+from refboost.learners.stump.learner import StumpLearner
+from refboost.learners.tree.learner import TreeLearner
+from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel, as_model
+
+__all__ = ["save", "writable_target"]
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model as JSON, exact to the bit. An old file is replaced whole, or not at all.
 
+    Of an estimator, this saves the model inside it.
+
     Spec: FILE-MODEL
     """
-    require_model(model)
-    text = msgspec.json.encode(_file_of(model)) + b"\n"
+    text = msgspec.json.encode(_file_of(as_model(model)), enc_hook=_plain) + b"\n"
     require_within(
         len(text), MAX_MODEL_BYTES, "Bytes in the model file", "Fit fewer or smaller trees."
     )
     try:  # a user's learner can build stumps and trees that no algorithm of ours would
         model_of(text)
-    except ValueError as cause:
+    except (ValueError, msgspec.DecodeError) as cause:
         raise ValueError(f"model would not load again ({cause}). Pickle it instead.") from None
-    target = writable_target(path)
-    draft = target.with_name(f".refboost-{uuid.uuid4().hex}")
-    try:
-        with draft.open("xb") as out:
-            out.write(text)
-            out.flush()
-            os.fsync(out.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, text)
 
 
-def writable_target(path: str | os.PathLike[str]) -> Path:
-    """Where a file would go, through any link. Worth asking before a long fit."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise ValueError(f"path is {os.fspath(path)!r}, which is not a regular file. Name a file.")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(
-            f"The folder of {os.fspath(path)!r} does not exist. Create it first."
-        )
-    return target
+def _plain(value: Any) -> Any:
+    """numpy's arrays and numbers, as Python's."""
+    return np.asarray(value).tolist()
+
+
+def _fields_of(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def _file_of(model: Model) -> file.ModelFile:
-    columns, training = model.columns, model.training
-    categorical = [file.Categories(column, list(own)) for column, own in columns.categories]
-    weights = None if training.sample_weight is None else training.sample_weight.tolist()
     return file.ModelFile(
         "refboost-model",
-        1,
-        model.algorithm,  # type: ignore[arg-type]
+        2,
+        model.algorithm,
+        dict(model.choices),
+        _learner(model.learner),
         None if model.classes is None else _classes(model.classes),
-        file.Columns(
-            columns.count, None if columns.names is None else list(columns.names), categorical
-        ),
-        file.Training(training.n_rows, training.checksum, weights),
-        None if model.settings is None else file.Settings(**asdict(model.settings)),
+        model.columns,
+        file.Training(**_fields_of(model.training)),
         _body(model),
     )
+
+
+def _learner(learner: Learner | None) -> file.Learner | None:
+    """None for a user's own."""
+    if isinstance(learner, Resampled):
+        inner = _learner(learner.learner)
+        if inner is None or inner.resampled:
+            return None
+        return file.Learner(inner.kind, inner.options, True, learner.attempts)
+    if isinstance(learner, StumpLearner | TreeLearner):
+        return file.Learner(
+            "stumps" if isinstance(learner, StumpLearner) else "trees", learner.options
+        )
+    return None
 
 
 def _body(model: Model) -> file.Boosting | file.Bagging | file.SingleTree:
     if isinstance(model, BoostedModel):
         rounds = [
-            file.Round(_hypothesis(r.hypothesis), r.error, _number(r.alpha)) for r in model.rounds
+            file.Round(saved_hypothesis(each.hypothesis), each.error, saved_number(each.alpha))
+            for each in model.rounds
         ]
-        return file.Boosting(model.stop, model.learning_rate, model.form, model.loss, rounds)  # type: ignore[arg-type]
+        plan = model.stop, model.learning_rate, model.target_error, str(model.seed)
+        return file.Boosting(*plan, rounds)
     if isinstance(model, BaggedModel):
         members = [
-            file.Member(_hypothesis(m.hypothesis), None if m.features is None else list(m.features))
-            for m in model.members
+            file.Member(
+                saved_hypothesis(each.hypothesis), (each.features and list(each.features)) or None
+            )
+            for each in model.members
         ]
-        sampling: dict[str, Any] = asdict(model.sampling) | {"seed": str(model.sampling.seed)}
+        sampling = _fields_of(model.sampling) | {"seed": str(model.sampling.seed)}
         return file.Bagging(**sampling, members=members)
     assert isinstance(model, TreeModel)
-    known = model.leaf_shares
-    shares = None if known is None else file.LeafShares(*(a.tolist() for a in vars(known).values()))
-    return file.SingleTree(_hypothesis(model.tree), shares)
-
-
-def _hypothesis(hypothesis: Any) -> Any:
-    if type(hypothesis) is Stump:
-        return file.Stump(
-            **{
-                k: _number(v) if k == "threshold" else v
-                for k, v in vars(hypothesis).items()
-                if k in file.Stump.__struct_fields__
-            }
-        )
-    if type(hypothesis) is Tree:
-        arrays = {
-            name: array.tolist()
-            for name, array in vars(hypothesis).items()
-            if name in file.Tree.__struct_fields__
-        }
-        return file.Tree(**arrays | {"threshold": [*map(_number, arrays["threshold"])]})
-    if type(hypothesis) is Rated:
-        return file.Rated(_hypothesis(hypothesis.partition), hypothesis.outputs.tolist())
-    raise ValueError(
-        f"model holds a {type(hypothesis).__name__} from your own learner. That is code, and a "
-        "model file holds only data. Use stumps() or trees(), or pickle the model."
-    )
-
-
-def _number(value: float) -> Any:
-    return value if math.isfinite(value) else str(value)
+    return file.SingleTree(saved_hypothesis(model.tree))
 
 
 def _classes(classes: Array) -> file.Classes:

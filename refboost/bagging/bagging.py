@@ -1,0 +1,78 @@
+"""Bagging of any learner."""
+
+from typing import Any
+
+from refboost.bagging.fitting import MaxSamples, fit_bagging
+from refboost.learners import outputs
+from refboost.learners.protocol import Learner
+from refboost.learners.tree.learner import regression_trees, trees
+from refboost.models.averages import MEAN
+from refboost.models.records import BaggedModel
+from refboost.models.variant import Bagging, keyword, register
+
+BAGGING_CLASSIFIER = register(
+    Bagging(
+        name="bagging_classifier",
+        learner=trees(),
+        outputs=outputs.shares,
+        keywords=keyword("voting", soft={}, hard={"outputs": outputs.labels}),
+    )
+)
+BAGGING_REGRESSOR = register(
+    Bagging(
+        name="bagging_regressor", learner=regression_trees(), outputs=outputs.numbers, average=MEAN
+    )
+)
+
+
+def bagging_classifier(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    learner: Learner = BAGGING_CLASSIFIER.learner,
+    max_samples: MaxSamples = None,
+    max_features: int | float | None = None,
+    bootstrap: bool = True,
+    bootstrap_features: bool = False,
+    n_jobs: int | None = None,
+    *,
+    voting: str = "soft",
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> BaggedModel:
+    """Fit the learner to many samples of the rows, and let the members vote.
+
+    `max_samples` is each sample's size and `max_features` the number of columns that each member
+    sees, as counts or as shares. `max_samples="balanced"` draws as many rows from each class as the
+    rarest has. A member splits its vote by its leaf's class shares, unless `voting` is "hard".
+    `sample_weight` sets the probabilities of a bootstrap draw, and otherwise goes to the learner.
+    """
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(
+        BAGGING_CLASSIFIER, X, y, *plan,
+        max_features=max_features, bootstrap_features=bootstrap_features, voting=voting,
+    )  # fmt: skip
+
+
+def bagging_regressor(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    learner: Learner = BAGGING_REGRESSOR.learner,
+    max_samples: int | float | None = None,
+    max_features: int | float | None = None,
+    bootstrap: bool = True,
+    bootstrap_features: bool = False,
+    n_jobs: int | None = None,
+    *,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> BaggedModel:
+    """Like `bagging_classifier`, with the members' mean in place of their vote."""
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(
+        BAGGING_REGRESSOR, X, y, *plan,
+        max_features=max_features, bootstrap_features=bootstrap_features,
+    )  # fmt: skip

@@ -1,0 +1,82 @@
+"""Extra trees: forests whose trees all see every row, and draw their thresholds too."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from refboost.bagging.bagging import BAGGING_CLASSIFIER, BAGGING_REGRESSOR
+from refboost.bagging.fitting import MaxSamples, fit_bagging
+from refboost.learners.options import MaxFeatures, TreeKeywords
+from refboost.learners.tree.learner import regression_trees, trees
+from refboost.models.records import BaggedModel
+from refboost.models.variant import register
+
+EXTRA_CLASSIFIER = register(
+    replace(
+        BAGGING_CLASSIFIER,
+        name="extra_trees_classifier",
+        learner=trees(max_features="sqrt", splitter="random"),
+    )
+)
+EXTRA_REGRESSOR = register(
+    replace(
+        BAGGING_REGRESSOR,
+        name="extra_trees_regressor",
+        learner=regression_trees(max_features=1.0, splitter="random"),
+    )
+)
+
+
+def extra_trees_classifier(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    max_features: MaxFeatures = "sqrt",
+    n_jobs: int | None = None,
+    *,
+    criterion: str = "gini",
+    max_depth: int | None = None,
+    max_samples: MaxSamples = None,
+    bootstrap: bool = False,
+    voting: str = "soft",
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+    **options: Unpack[TreeKeywords],
+) -> BaggedModel:
+    """Like `forest_classifier`, but each drawn feature offers just one split, at random.
+
+    No row is left out by default. For an out-of-bag estimate, pass `bootstrap=True`.
+
+    Spec: FOREST-EXTRA
+    """
+    learner = trees(
+        criterion, max_depth, max_features=max_features, **{"splitter": "random", **options}
+    )
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(EXTRA_CLASSIFIER, X, y, *plan, voting=voting)
+
+
+def extra_trees_regressor(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    max_features: MaxFeatures = 1.0,
+    n_jobs: int | None = None,
+    *,
+    max_depth: int | None = None,
+    max_samples: int | float | None = None,
+    bootstrap: bool = False,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+    **options: Unpack[TreeKeywords],
+) -> BaggedModel:
+    """Extra trees for regression. By default each node tries every feature.
+
+    Spec: FOREST-EXTRA
+    """
+    learner = regression_trees(
+        max_depth, max_features=max_features, **{"splitter": "random", **options}
+    )
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(EXTRA_REGRESSOR, X, y, *plan)

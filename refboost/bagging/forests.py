@@ -1,0 +1,72 @@
+"""Random forests: bagging of trees that draw features at each node."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+from refboost.bagging.bagging import BAGGING_CLASSIFIER, BAGGING_REGRESSOR
+from refboost.bagging.fitting import MaxSamples, fit_bagging
+from refboost.learners.options import MaxFeatures, TreeKeywords
+from refboost.learners.tree.learner import regression_trees, trees
+from refboost.models.records import BaggedModel
+from refboost.models.variant import register
+
+FOREST_CLASSIFIER = register(
+    replace(BAGGING_CLASSIFIER, name="forest_classifier", learner=trees(max_features="sqrt"))
+)
+FOREST_REGRESSOR = register(
+    replace(
+        BAGGING_REGRESSOR, name="forest_regressor", learner=regression_trees(max_features="third")
+    )
+)
+
+
+def forest_classifier(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    max_features: MaxFeatures = "sqrt",
+    n_jobs: int | None = None,
+    *,
+    criterion: str = "gini",
+    max_depth: int | None = None,
+    max_samples: MaxSamples = None,
+    bootstrap: bool = True,
+    voting: str = "soft",
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+    **options: Unpack[TreeKeywords],
+) -> BaggedModel:
+    """A random forest: bagging of trees that draw `max_features` features at every node.
+
+    See `trees` for the options of the trees, and `bagging_classifier` for the rest.
+
+    Spec: FOREST-BAGGING
+    """
+    learner = trees(criterion, max_depth, max_features=max_features, **options)
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(FOREST_CLASSIFIER, X, y, *plan, voting=voting)
+
+
+def forest_regressor(
+    X: Any,
+    y: Any,
+    n_estimators: int = 100,
+    max_features: MaxFeatures = "third",
+    n_jobs: int | None = None,
+    *,
+    max_depth: int | None = None,
+    max_samples: int | float | None = None,
+    bootstrap: bool = True,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+    **options: Unpack[TreeKeywords],
+) -> BaggedModel:
+    """A random forest for regression. By default each node draws a third of the features.
+
+    Spec: FOREST-BAGGING
+    """
+    learner = regression_trees(max_depth, max_features=max_features, **options)
+    plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
+    return fit_bagging(FOREST_REGRESSOR, X, y, *plan)

@@ -1,0 +1,55 @@
+"""Gentle AdaBoost: real AdaBoost with a Newton step in each leaf, which is never above 1."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.boosting.fitting import fit_boosting
+from refboost.boosting.real import REAL
+from refboost.learners.protocol import Learner
+from refboost.models.records import BoostedModel
+from refboost.models.variant import register
+
+
+def mean_label(leaf_weights: Floats) -> Floats:
+    """Each leaf's weighted mean of the labels −1 and +1, which is their least-squares fit.
+
+    Spec: GENTLE-OUTPUT
+    """
+    negative, positive = leaf_weights.T
+    total = negative + positive
+    return np.asarray((positive - negative) / np.where(total > 0, total, 1))
+
+
+GENTLE = register(
+    replace(
+        REAL,
+        name="gentle_adaboost",
+        max_classes=2,
+        rate_leaves=mean_label,
+        update_formula="w·exp(−α·y·h(x))/Z, where h(x) is the weighted mean of y in x's leaf",
+        keywords={},
+    )
+)
+
+
+def gentle_adaboost(
+    X: Any,
+    y: Any,
+    n_estimators: int = 50,
+    learner: Learner = GENTLE.learner,
+    learning_rate: float = 1.0,
+    target_error: float | None = None,
+    *,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> BoostedModel:
+    """Gentle AdaBoost for two classes. Its small steps make it steadier than real AdaBoost.
+
+    On labels of −1 and +1, Gini stumps and trees are those of least squares.
+    """
+    plan = n_estimators, learner, learning_rate, target_error
+    return fit_boosting(GENTLE, X, y, *plan, sample_weight, seed, progress)

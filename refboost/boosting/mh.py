@@ -1,0 +1,61 @@
+"""AdaBoost.MH: one real AdaBoost for each class, of that class against the rest."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.boosting.fitting import fit_boosting
+from refboost.boosting.real import REAL, smoothed
+from refboost.learners import outputs
+from refboost.learners.protocol import Learner
+from refboost.models.records import BoostedModel
+from refboost.models.variant import register
+from refboost.numerics.exponentials import softmax
+
+# A class's run never ends early, so that every round has a hypothesis for every class. The
+# smoothing keeps a perfect one's outputs finite, and one with no edge gives 0.
+ONE_CLASS = replace(REAL, edge=lambda trial: 1.0, alpha=lambda trial: 1.0)
+
+
+def normalised_sigmoids(f: Floats) -> Floats:
+    """Each class's own probability, 1 / (1 + exp(−2f)), scaled so that they sum to 1.
+
+    Spec: MH-VOTE
+    """
+    return softmax(-np.logaddexp(0, -2 * f))
+
+
+MH = register(
+    replace(
+        REAL,
+        name="adaboost_mh",
+        signed=False,
+        for_each_class=ONE_CLASS,
+        outputs=outputs.class_scores,
+        link=normalised_sigmoids,
+        update_formula="w·exp(−α·y·h(x))/Z for each class, where y is +1 for its own rows",
+        keywords={"smoothing": lambda s: {"for_each_class": replace(ONE_CLASS, **smoothed(s))}},
+    )
+)
+
+
+def adaboost_mh(
+    X: Any,
+    y: Any,
+    n_estimators: int = 50,
+    learner: Learner = MH.learner,
+    learning_rate: float = 1.0,
+    *,
+    smoothing: float | None = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> BoostedModel:
+    """`n_estimators` rounds of real AdaBoost for each class. The highest score wins.
+
+    With many classes it is far more accurate than SAMME, and takes K times as many stumps.
+    """
+    plan = n_estimators, learner, learning_rate, None
+    return fit_boosting(MH, X, y, *plan, sample_weight, seed, progress, smoothing=smoothing)

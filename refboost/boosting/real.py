@@ -1,0 +1,91 @@
+"""Real AdaBoost, in which each leaf says how sure it is. With more classes it is SAMME.R."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Array, Floats
+from refboost.boosting.fitting import fit_boosting
+from refboost.boosting.samme import edge_over_guessing
+from refboost.inputs.arguments import real_number
+from refboost.learners import outputs
+from refboost.learners.protocol import Learner
+from refboost.learners.stump.learner import stumps
+from refboost.models.records import BoostedModel
+from refboost.models.variant import Boosting, Trial, register
+from refboost.numerics.exponentials import softmax
+
+
+def half_log_odds(leaf_weights: Floats, smoothing: float | None = None) -> Floats:
+    """Each leaf's output, from its classes' shares of the total weight: (leaves, classes).
+
+    Spec: REAL-OUTPUT
+    """
+    K = leaf_weights.shape[1]
+    logs = np.log(leaf_weights + (smoothing or (1e-6 if K == 2 else 1 / (2 * K))))
+    if K == 2:
+        return np.asarray((logs[:, 1] - logs[:, 0]) / 2)
+    return np.asarray((K - 1) * (logs - logs.mean(axis=1, keepdims=True)))
+
+
+def smoothed(smoothing: float) -> dict[str, Any]:
+    smoothing = real_number("smoothing", smoothing, 1e-300, 1)
+    return {"rate_leaves": partial(half_log_odds, smoothing=smoothing)}
+
+
+def misses(y: Array, outputs: Floats) -> Array:
+    """Spec: REAL-STOP"""
+    if outputs.ndim == 1:
+        return np.asarray((outputs > 0) != (y > 0))
+    return np.asarray(outputs.argmax(axis=1) != y)
+
+
+def real_margins(trial: Trial) -> Floats:
+    """Spec: REAL-UPDATE"""
+    y, h = trial.y, trial.outputs
+    if trial.n_classes == 2:
+        return np.asarray(y * h)
+    return np.asarray((h[np.arange(len(y)), y] - h.mean(axis=1)) / (trial.n_classes - 1))
+
+
+REAL = register(
+    Boosting(
+        name="real_adaboost",
+        learner=stumps("gini"),
+        signed=True,
+        rate_leaves=half_log_odds,
+        outputs=outputs.confidences,
+        losses=misses,
+        edge=edge_over_guessing,
+        alpha=lambda trial: 1.0 if trial.error > 0 else math.inf,
+        margins=real_margins,
+        link=lambda f: softmax(f if f.ndim == 1 else f / (f.shape[1] - 1)),
+        alpha_formula="1",
+        update_formula="w·exp(−α·y·h(x))/Z, where h(x) comes from the log-odds in x's leaf",
+        keywords={"smoothing": smoothed},
+    )
+)
+
+
+def real_adaboost(
+    X: Any,
+    y: Any,
+    n_estimators: int = 50,
+    learner: Learner = REAL.learner,
+    learning_rate: float = 1.0,
+    target_error: float | None = None,
+    *,
+    smoothing: float | None = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> BoostedModel:
+    """Real AdaBoost, in which each leaf gives half of its log-odds; SAMME.R for more classes.
+
+    `smoothing` is the share of the whole weight that is added to each class in each leaf. By
+    default it is 10⁻⁶ for two classes, and 1/(2K) for K classes.
+    """
+    plan = n_estimators, learner, learning_rate, target_error
+    return fit_boosting(REAL, X, y, *plan, sample_weight, seed, progress, smoothing=smoothing)

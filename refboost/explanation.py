@@ -1,0 +1,44 @@
+"""`explain`, for every kind of model."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from refboost.explaining.bagging import bagging_blocks
+from refboost.explaining.boosting import boosting_blocks
+from refboost.explaining.document import Explanation, Lines, Table
+from refboost.explaining.members import named_trees
+from refboost.explaining.words import rules
+from refboost.inputs.arguments import whole_number
+from refboost.inputs.training import Dataset
+from refboost.lesson import lesson_page
+from refboost.models.records import BaggedModel, BoostedModel, Model, as_model, training_data
+
+
+def explain(
+    model: Model, X: Any = None, y: Any = None, *, limit: int = 20, member: int | None = None
+) -> Explanation:
+    """The textbook's table of a boosting run, the samples and vote of bagging, or a tree's rules.
+
+    X and y are the training data; without them, only what the model holds is shown. `member` shows
+    the rules of that one member or round instead, counted from 1. Lists of more than `limit`
+    rounds, members, rows or leaves are abridged. The result prints as text, shows as HTML in a
+    notebook, and has the methods markdown(), latex(), html() and page().
+    """
+    model, limit = as_model(model), whole_number("limit", limit, 2)
+    data = None if X is None and y is None else training_data(model, X, y)
+    if member is None and isinstance(model, BoostedModel):
+        blocks: Iterator[str | Table | Lines] = boosting_blocks(model, data, limit)
+    elif member is None and isinstance(model, BaggedModel):
+        blocks = bagging_blocks(model, data, limit)
+    else:
+        blocks = _rule_blocks(model, data, member, limit)
+    return Explanation(tuple(blocks), partial(lesson_page, model, data, X, y))
+
+
+def _rule_blocks(
+    model: Model, data: Dataset | None, member: int | None, limit: int
+) -> Iterator[str | Lines]:
+    for name, tree, words in named_trees(model, data and data.X, member):
+        yield f"{name}, {(len(tree.feature) + 1) // 2} leaves."
+        yield Lines(list(rules(tree, words, limit)))

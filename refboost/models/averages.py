@@ -1,0 +1,95 @@
+"""How a regressor combines its members' outputs: by their mean, or by their weighted median."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refboost._base import Array, Floats
+from refboost.inputs.arguments import relative_weights
+from refboost.inputs.ballots import member_weights, table_of_members
+from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.numerics.ties import tie_band
+
+Item = TypeVar("Item")
+
+
+class Average(NamedTuple):
+    """Two functions of each member's outputs and of each member's α."""
+
+    whole: Callable[[Iterable[Array], Sequence[float]], Floats]
+    staged: Callable[[Iterable[Array], Sequence[float]], Iterator[Floats]]  # after each member
+    is_running: bool  # whether it can forget each member's outputs once it has seen them
+
+
+def last(items: Iterable[Item]) -> Item:
+    return deque(items, maxlen=1)[0]
+
+
+def running_mean(mean: Floats | float, outputs: Array, count: int | Array) -> Floats:
+    """The mean with one more member in it. It cannot overflow, and equal outputs stay exact.
+
+    Spec: BAG-MEAN
+    """
+    return np.asarray(mean + (outputs / count - mean / count))
+
+
+def _staged_means(outputs: Iterable[Array], alphas: Sequence[float]) -> Iterator[Floats]:
+    mean: Floats | float = 0.0
+    for count, each in enumerate(outputs, start=1):
+        mean = running_mean(mean, each, count)
+        yield mean.copy()
+
+
+def weighted_median(predictions: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    """Each row's lowest prediction with at least half of the weight at or below it.
+
+    Spec: R2-MEDIAN
+    """
+    values = np.ascontiguousarray(table_of_members(predictions, numeric=True).T)
+    alphas = relative_weights("weights", member_weights(weights, values.shape[1]))
+    order = np.argsort(values, axis=1)
+    reached = np.cumsum(alphas[order], axis=1) >= _half(len(alphas)) * alphas.sum()
+    rows = np.arange(len(values))
+    return np.asarray(values[rows, order[rows, reached.argmax(axis=1)]])
+
+
+def _half(n_members: int) -> float:
+    return 0.5 - tie_band(n_members)
+
+
+def _staged_medians(outputs: Iterable[Array], alphas: Sequence[float]) -> Iterator[Floats]:
+    """`weighted_median` after each member, in log(members) steps for each.
+
+    All outputs are sorted once. Each row has a Fenwick tree over their places: entry i holds the
+    weight of the members so far whose places are in (i − b, i], where b is the lowest bit of i.
+
+    Spec: R2-MEDIAN
+    """
+    M, members = len(alphas), iter(outputs)
+    first = next(members)
+    require_within(M * len(first), MAX_TABLE_CELLS, "Rounds × rows", "Pass fewer rows.")
+    values, rows = np.array([first, *members], np.float64), np.arange(len(first))
+    places = np.argsort(np.argsort(values, axis=0), axis=0) + 1
+    values.sort(axis=0)
+    tree, total = np.zeros((M + 2, len(rows))), 0.0  # the last entry takes what is past the end
+    for count, (place, alpha) in enumerate(zip(places, alphas, strict=True), start=1):
+        total += alpha
+        for _ in range(M.bit_length()):
+            tree[place, rows] += alpha
+            place = np.minimum(place + (place & -place), M + 1)
+        tree[M + 1] = np.inf
+        below, wanted = np.zeros(len(rows), np.int64), np.full(len(rows), _half(count) * total)
+        for bit in reversed(range(M.bit_length())):  # pass as many places as stay short of half
+            weight = tree[np.minimum(below + 2**bit, M + 1), rows]
+            is_short = weight < wanted
+            below, wanted = below + is_short * 2**bit, np.where(is_short, wanted - weight, wanted)
+        yield values[below, rows]
+
+
+MEAN = Average(lambda outputs, alphas: last(_staged_means(outputs, alphas)), _staged_means, True)
+MEDIAN = Average(
+    lambda outputs, alphas: weighted_median([*outputs], alphas), _staged_medians, False
+)
