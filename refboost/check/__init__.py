@@ -1,6 +1,6 @@
 """The cross-checker: whether another implementation is right, and where it goes wrong."""
 
-from refboost.check.assertion import assert_conforms
+from refboost.check.assertion import assert_conforms, check_class
 from refboost.check.drive.command import check_command
 from refboost.check.drive.implementation import check_implementation
 from refboost.check.drive.parts import check_function, check_learner
@@ -9,6 +9,7 @@ from refboost.check.drive.probes import probe_bagging, probe_forest
 from refboost.check.drive.vectors import vectors, write_vectors
 from refboost.check.judge.verdicts import check_trace
 from refboost.check.report import Fault, Finding, Report
+from refboost.check.source.process import check_source
 from refboost.check.trace.format import TraceError, trace_schema
 from refboost.check.trace.recorder import Recorder
 from refboost.check.trace.sources import trace_of
@@ -20,11 +21,13 @@ __all__ = [
     "Report",
     "TraceError",
     "assert_conforms",
+    "check_class",
     "check_command",
     "check_function",
     "check_implementation",
     "check_learner",
     "check_predictor",
+    "check_source",
     "check_trace",
     "probe_bagging",
     "probe_forest",

@@ -1,102 +1,147 @@
-"""The weaker check, for an AdaBoost with only fit and predict. It can refute, not certify."""
+"""Judging an implementation by its predictions alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice, product
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from refboost import exact
-from refboost.check.drive.calling import Failure, attempt
-from refboost.check.drive.cases import Case, case, ordinary_cases, tiny_cases
-from refboost.check.drive.implementation import CAUSES
-from refboost.check.judge.weak import NOT_BEST
-from refboost.check.report import Cause, Fault, Report, failed, fault, not_checked
+from refboost.check.behaviour.accounts import Account, Seen, borne_out, differs, mismatch, shown
+from refboost.check.behaviour.asking import (
+    NoAnswerError,
+    answer_to,
+    answerer_of,
+    answers,
+    predictions,
+)
+from refboost.check.behaviour.boosting import RATES, boosting_cases, mistaken_loops, right_loops
+from refboost.check.behaviour.edges import judge_edges
+from refboost.check.behaviour.trees import DEPTHS, mistaken_trees, right_trees, tree_cases
+from refboost.check.drive.calling import Answerer, Failure
+from refboost.check.drive.cases import case
+from refboost.check.drive.probes import judge_bags
+from refboost.check.report import Fault, Report, failed, fault, not_checked, passed
+from refboost.inputs.arguments import one_of
 
-NOT_FITTED = Cause(
-    "does-not-converge", "ADA-BOUND",
-    "A stump always has a clear edge on these rows, so the training error must reach 0. "
-    "Record a trace to find the step that is wrong.",
-)  # fmt: skip
-OTHER_ANSWER = NOT_BEST._replace(
-    name="wrong-predictions", clause="ADA-LOOP",
-    advice="No way of breaking ties gives these predictions. Record a trace to find out why.",
-)  # fmt: skip
-
-
-def predictions_of(fit: Callable[..., Any], arguments: tuple[Any, ...], X: Any) -> Any:
-    """`fit` may give a function of X or an object with a predict method. A Failure if it fails."""
-
-    def run() -> Any:
-        model = fit(*arguments)
-        return np.asarray(getattr(model, "predict", model)(np.array(X))).reshape(len(X))
-
-    return attempt(run)
+BOOSTERS = ("adaboost", "samme", "adaboost_r2")
+ALGORITHMS = (*BOOSTERS, "tree", "bagging", "forest")
 
 
-def check_predictor(fit: Callable[[Any, Any, int], Any], *, criterion: str | None = None) -> Report:
+def check_predictor(
+    fit: Callable[[Any, Any, int], Any], *, algorithm: str = "adaboost", **settings: Any
+) -> Report:
     """Check `fit(X, y, n_estimators)`, which gives a predict function or a fitted estimator.
 
-    Any AdaBoost on stumps must fit some easy sets. With a `criterion`, the predictions must also be
-    those of exact stumps at rate 1, for some choice among ties. The best verdict is "too_little".
-
-    Spec: CHECK-OUTSIDE
+    Labels are −1 and +1 for "adaboost", and otherwise count from 0. The settings `criterion`,
+    `learning_rate` and `max_depth` hold it to what it claims. `task="regression"` is for trees,
+    bagging and forests.
     """
-    criteria, count = [criterion] if criterion else ["error", "gini", "entropy"], 0
-    found: Fault | None = None
-    for each, must_fit in _cases():
-        count += 1
-        guesses = predictions_of(
-            fit, (np.array(each.X), np.array(each.y), each.n_estimators), each.X
+    one_of("algorithm", algorithm, ALGORITHMS)
+    known = ("criterion", "learning_rate", "max_depth", "max_features", "n_classes", "task")
+    for name in settings:
+        one_of("a setting", name, known)
+    if settings.get("criterion") is not None:
+        one_of("criterion", settings["criterion"], ("error", "gini", "entropy", "squared_error"))
+    answerer = answerer_of(lambda c: fit(np.array(c.X), np.array(c.y), c.n_estimators))
+    return judge_predictions(answerer, algorithm, settings)
+
+
+def judge_predictions(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
+    """Spec: CHECK-BEHAVIOUR"""
+    if algorithm not in ALGORITHMS:
+        return Report(algorithm, 0, 0, "runs", notes=("predictions alone cannot confirm it",))
+    judge = _boosting if algorithm in BOOSTERS else _tree if algorithm == "tree" else judge_bags
+    try:
+        report = judge(answerer, algorithm, settings)
+    except NoAnswerError as cause:
+        report = Report(algorithm, 0, 1, "runs", running=failed(cause.fault))
+    if any(found.name == "hang" for found in report.faults):
+        return report
+    return replace(report, edge_cases=judge_edges(answerer, algorithm))
+
+
+def _boosting(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
+    cases = boosting_cases(algorithm)
+    seen = list(zip(cases, predictions(answerer, cases), strict=True))
+    criterion, rate = settings.get("criterion"), settings.get("learning_rate")
+    rights = {r: [*right_loops(algorithm, criterion, [r])] for r in ([rate] if rate else RATES)}
+    fitting = [r for r, accounts in rights.items() if any(borne_out(accounts, seen))][:1]
+    wrongs = mistaken_loops(algorithm, criterion, [rate] if rate else fitting or [1.0, 0.5])
+    candidates = rights[fitting[0] if fitting else rate or 1.0]
+    # The first learner decides alone for as long under a tiny rate as under weights that stand.
+    is_stuck = not rate and len({found.tobytes() for _, found in seen}) <= len({c.X for c in cases})
+    report = explained(algorithm, candidates, wrongs, seen, answerer, bool(criterion))
+    if report.ok or (report.faults and not is_stuck) or algorithm == "adaboost_r2":
+        return report
+    if (slow := _does_not_converge(answerer, algorithm)) is None:
+        return Report(algorithm, 0, len(seen), "runs", not_checked(UNEXPLAINED))
+    return report if report.faults else replace(report, vote=failed(slow))
+
+
+def _tree(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
+    is_regression, criterion = settings.get("task") == "regression", settings.get("criterion")
+    cases = tree_cases(None if is_regression else settings.get("n_classes", 3))
+    seen = list(zip(cases, predictions(answerer, cases), strict=True))
+    usual = ["squared_error"] if is_regression else ["gini", "entropy", "error"]
+    choices = [criterion] if criterion else usual
+    depths = [settings["max_depth"]] if settings.get("max_depth") else DEPTHS
+    rights, wrongs = right_trees(choices, depths), mistaken_trees(choices, depths)
+    return explained(algorithm, rights, wrongs, seen, answerer, False)
+
+
+UNEXPLAINED = (
+    "the predictions are those of no known convention, and of no known mistake. "
+    "That accuses nobody: record a trace to have each step judged"
+)
+
+
+def explained(
+    algorithm: str,
+    rights: Iterable[Account],
+    wrongs: Iterable[Account],
+    seen: Seen,
+    answerer: Answerer,
+    is_declared: bool,
+) -> Report:
+    """It conforms if only a right account fits, and is wrong if only mistaken ones do."""
+    rights, report = list(rights), partial(Report, algorithm, total=len(seen), unit="runs")
+    right, mistakes = next(borne_out(rights, seen), None), list(borne_out(wrongs, seen))
+    if right and mistakes:
+        both = f"the predictions fit {right.words}, but also the mistake {mistakes[0].mistake}"
+        return report(informative=0, arithmetic=not_checked(both))
+    if right:
+        return report(
+            informative=len(seen),
+            arithmetic=passed("on data without ties, where a right run is unique"),
+            learner=passed(f"the predictions are those of {right.words}"),
+            vote=passed(),
         )
-        if isinstance(guesses, Failure):
-            if not guesses.is_refusal or must_fit:
-                found = fault(
-                    CAUSES[guesses.kind], "the run", "the answer", "labels", guesses.message
-                )
-        elif must_fit and (missed := int((guesses != each.y).sum())):
-            found = fault(NOT_FITTED, "the final vote", "the number of missed rows", 0, missed)
-        elif not must_fit:
-            criteria = [name for name in criteria if _is_possible(each, name, guesses)]
-            if criterion and not criteria:
-                run = exact.adaboost(each.X, each.y, each.n_estimators, criterion)
-                one = [labels[0] for labels in exact.winners(run, (-1, 1))]
-                found = fault(OTHER_ANSWER, "the final vote", "the answer", one, guesses.tolist())
-        if found:
-            vote = failed(replace(found, input=each.as_dict()))
-            return Report("fit and predict", 0, count, "data sets", vote=vote)
-    outcome = (
-        f"those of exact {criteria[0]} stumps"
-        if criteria
-        else "not those of exact stumps at rate 1"
-    )
-    note = f"not refuted on {count} data sets; the predictions are {outcome}"
-    return Report("fit and predict", 0, count, "data sets", vote=not_checked(note))
+    found = shown(mistakes, seen, partial(answer_to, answerer)) if mistakes else None
+    missed = [pair for pair in seen if differs(rights[0].act(pair[0]), pair[1]).any()]
+    if not found and is_declared and missed:
+        found = mismatch("wrong-predictions", rights[0], *min(missed, key=lambda p: p[0].size))
+    if not found:
+        return report(informative=0, arithmetic=not_checked(UNEXPLAINED))
+    in_vote = found.clause.endswith(("VOTE", "MEDIAN", "PREDICT"))
+    in_learner = found.clause.startswith(("SPLIT", "STUMP", "ADA-LEARNER"))
+    aspect = "vote" if in_vote else "learner" if in_learner else "arithmetic"
+    return replace(report(informative=len(seen)), **{aspect: failed(found)})  # type: ignore[arg-type]
 
 
-def _cases() -> Iterator[tuple[Case, bool]]:
-    """Each case, and whether its training error must reach 0."""
-    x = np.repeat(np.arange(10), 8)
+def _does_not_converge(answerer: Answerer, algorithm: str) -> Fault | None:
+    """Three stumps fit these rows. So many rounds may overflow or be slow, which is no fault."""
     corners = np.repeat(list(product((0, 1), repeat=3)), 10, axis=0)
-    for sign in (1, -1):
-        yield case(x.reshape(-1, 1), np.where(x < 5, sign, -sign), 3), True
-    for each in tiny_cases():
-        yield each, False
-    for each in ordinary_cases():
-        for rounds in (1, 2, 3, 5):
-            yield case(each.X[:24], each.y[:24], rounds), False
-    for sign in (1, -1):
-        yield case(corners, np.where(corners @ [1, 1, -1] >= 1, sign, -sign), 1000), True
-        yield case(x.reshape(-1, 1), np.where((x // 3) % 2, sign, -sign), 1000), True
-
-
-def _is_possible(each: Case, criterion: str, guesses: Any) -> bool:
-    for run in islice(exact.all_runs(each.X, each.y, each.n_estimators, criterion), 1000):
-        # Libraries differ on the constant stump, and on what follows a round without an edge.
-        if not run or (criterion == "error" and any(r.stump.split is None for r in run)):
-            return True
-        allowed = exact.winners(run, (-1, 1))
-        if all(g in labels or len(labels) > 1 for g, labels in zip(guesses, allowed, strict=True)):
-            return True
-    return False
+    low = -1 if algorithm == "adaboost" else 0
+    cases = [
+        case(corners, np.where(corners @ [1, 1, -1] >= 1, *y), 1000) for y in ((1, low), (low, 1))
+    ]
+    for each, answer in zip(cases, answers(answerer, cases), strict=False):
+        if isinstance(answer, Failure):
+            return None
+        if missed := int((answer != each.y).sum()):
+            what = "the number of missed rows"
+            found = fault("does-not-converge", "the final vote", what, 0, missed)
+            return replace(found, input=each.as_dict())
+    return None

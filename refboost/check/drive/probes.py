@@ -1,114 +1,148 @@
 """Probing bagging and forests from outside, with data on which `predict` shows their draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from refboost.check.drive.calling import Failure
-from refboost.check.drive.implementation import NO_SPLIT
-from refboost.check.drive.predictor import predictions_of
+from refboost._base import Bools, Floats
+from refboost.check.behaviour.asking import NoAnswerError, answerer_of, predictions
+from refboost.check.behaviour.edges import judge_edges
+from refboost.check.drive.calling import Answerer
+from refboost.check.drive.cases import Case, case
 from refboost.check.judge.chance import odd_one_out
-from refboost.check.judge.samples import BIASED, NO_BOOTSTRAP, NO_REPLACEMENT, ONE_SEED
-from refboost.check.judge.trees import BIASED_DRAW
-from refboost.check.report import Cause, Fault, Finding, Report, failed, fault, passed
+from refboost.check.report import UNSEEN, Finding, Report, failed, fault, not_checked, passed
+from refboost.numerics.generator import subset
 
 Fit = Callable[[Any, Any, int, int], Any]
-N_ROWS, N_SEEDS, N_FEATURES = 40, 100, 4
-CRASH = Cause("crash", "BAG-LOOP", "The implementation fails on valid input.")
-
-
-class _ProbeError(Exception):
-    def __init__(self, found: Fault) -> None:
-        self.fault = found
+N_ROWS, N_SEEDS, N_MEMBERS, N_FEATURES = 12, 100, 61, 4
+DISTINCT = "the mean number of distinct rows in a sample"
 
 
 def probe_bagging(fit: Fit) -> Report:
-    """Probe `fit(X, y, n_estimators, seed)`, which bags full classification trees.
+    """Probe `fit(X, y, n_estimators, seed)`, which bags classification trees.
 
-    It gives a predict function or a fitted estimator. Like every check from outside, this can
-    refute but not certify, so the best verdict is "too_little".
-
-    Spec: CHECK-OUTSIDE
+    It gives a predict function or a fitted estimator. Only full trees show their samples, so
+    with limited ones the best verdict is "too_little".
     """
-    return _probe("bagging", fit, {"arithmetic": _bags, "edge_cases": _inseparable})
+    return _probe(fit, "bagging")
 
 
 def probe_forest(fit: Fit) -> Report:
-    """`probe_bagging`, and the feature draws too. The forest must draw one feature a split."""
-    return _probe(
-        "forest", fit, {"arithmetic": _bags, "learner": _draws, "edge_cases": _inseparable}
-    )
+    """`probe_bagging`, and the feature draws too."""
+    return _probe(fit, "forest")
 
 
-def _probe(subject: str, fit: Fit, probes: dict[str, Callable[[Fit], Finding]]) -> Report:
-    findings: dict[str, Any] = {}
-    for aspect, probe in probes.items():
-        try:
-            findings[aspect] = probe(fit)
-        except _ProbeError as crash:
-            findings[aspect] = failed(crash.fault)
-    return Report(subject, 0, len(probes), "probes", notes=("probes cannot certify",), **findings)
+def _probe(fit: Fit, algorithm: str) -> Report:
+    answerer = answerer_of(lambda c: fit(np.array(c.X), np.array(c.y), c.n_estimators, c.seed or 0))
+    try:
+        report = judge_bags(answerer, algorithm, {})
+    except NoAnswerError as cause:
+        report = Report(algorithm, 0, 1, "runs", running=failed(cause.fault))
+    return replace(report, edge_cases=judge_edges(answerer, algorithm))
 
 
-def _ask(
-    fit: Fit, X: Any, y: Any, n_estimators: int, seed: int, rows: Any, cause: Cause = CRASH
-) -> Any:
-    arguments = np.array(X, dtype=np.float64), np.array(y), n_estimators, seed
-    guesses = predictions_of(fit, arguments, np.array(rows, dtype=np.float64))
-    if isinstance(guesses, Failure):
-        step = f"{n_estimators} members on {len(y)} rows with seed {seed}"
-        raise _ProbeError(fault(cause, step, "the answer", "labels", guesses.message))
-    return guesses
+def judge_bags(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
+    """Each row has a label of its own, so a full tree is right on just the rows that it drew.
+
+    Spec: CHECK-OUTSIDE
+    """
+    if settings.get("n_classes") == 2:
+        unseen = not_checked("the samples show in the predictions only with many classes")
+        return Report(algorithm, 0, 0, "members", unseen)
+    singles = [_own_labels(N_ROWS, 1, seed) for seed in range(N_SEEDS)]
+    outputs = np.array(predictions(answerer, singles))
+    bags = outputs == [each.y for each in singles]
+    samples, vote = _samples(answerer, bags), UNSEEN
+    if not samples.fault:
+        is_regression = settings.get("task") == "regression"
+        vote = _vote(answerer, outputs, samples.status == "pass", is_regression)
+    is_seen = samples.status == vote.status == "pass"
+    draws = judge_draws(answerer) if algorithm == "forest" and not samples.fault else UNSEEN
+    return Report(algorithm, N_SEEDS * is_seen, N_SEEDS, "members", samples, draws, vote)
 
 
-def _bags(fit: Fit) -> Finding:
-    """Each row is a class of its own, so a full tree is right on just the rows that it drew."""
-    y = np.arange(N_ROWS)
-    X = y.reshape(-1, 1)
-    bags = np.array([_ask(fit, X, y, 1, seed, X) == y for seed in range(N_SEEDS)])
-    chance, sizes = 1 - (1 - 1 / N_ROWS) ** N_ROWS, bags.sum(axis=1)
-    what, usual = "the mean number of distinct rows in a bag", f"about {chance * N_ROWS:.1f}"
-    if np.ptp(sizes) == 0 and (bags.all() or (bags != bags[0]).any()):
-        cause = NO_BOOTSTRAP if bags.all() else NO_REPLACEMENT
-        return failed(fault(cause, "member 0", what, f"{usual}, varying", f"always {sizes[0]}"))
-    # In a vote of many members a row's own class wins, unless they all share one bag.
-    known = int((_ask(fit, X, y, 200, 0, X) == y).sum())
-    if known < 0.85 * N_ROWS:
-        return failed(fault(ONE_SEED, "200 members", "the number of rows they know", N_ROWS, known))
+def _own_labels(n: int, n_estimators: int, seed: int) -> Case:
+    """Values and labels are dealt afresh, so that no limit on the trees favours any row."""
+    return case(subset(n, seed, n)[:, None], subset(n, seed + N_SEEDS, n), n_estimators, None, seed)
+
+
+def _samples(answerer: Answerer, bags: Bools) -> Finding:
+    """A limit on the trees, or a smaller sample, can only lower the number of rows known."""
+    chance, sizes, counts = 1 - (1 - 1 / N_ROWS) ** N_ROWS, bags.sum(axis=1), bags.sum(axis=0)
+    usual, where = f"about {chance * N_ROWS:.1f}", "each member"
+    if (sizes == N_ROWS).all():
+        return failed(fault("no-bootstrap", where, DISTINCT, usual, N_ROWS))
     if (bags == bags[0]).all():
-        return passed(conventions=["the seed is ignored, so the bags were not tested"])
-    if odd_one_out([bags.sum()], [chance * bags.size], bags.size) is not None:
-        return failed(fault(BIASED, "member 0", what, usual, float(sizes.mean())))
-    counts = bags.sum(axis=0)
-    if (row := odd_one_out(counts, np.full(N_ROWS, chance * N_SEEDS), N_SEEDS)) is not None:
-        what = f"the number of {N_SEEDS} bags that hold row {row}"
-        return failed(fault(BIASED, "member 0", what, f"about {chance * N_SEEDS:.0f}", counts[row]))
-    return passed("the bags are as bootstrap samples would be")
-
-
-def _draws(fit: Fit) -> Finding:
-    """With identical columns, a row that is 1 in one column shows whether the root drew it."""
-    y = np.tile([0, 1], N_ROWS // 2)
-    X, trials = np.repeat(y[:, None], N_FEATURES, axis=1), 3 * N_SEEDS
-    roots = np.array([_ask(fit, X, y, 1, seed, np.eye(N_FEATURES)) == 1 for seed in range(trials)])
-    counts, expected = roots.sum(axis=0), np.full(N_FEATURES, trials / N_FEATURES)
-    if (feature := odd_one_out(counts, expected, trials)) is not None:
-        what = f"the number of {trials} roots that split on feature {feature}"
+        return not_checked("every run gives one sample, so the seed is fixed or ignored")
+    if np.ptp(sizes) == 0:
+        larger = [_own_labels(2 * N_ROWS, 1, seed) for seed in range(10)]
+        known = (np.array(predictions(answerer, larger)) == [each.y for each in larger]).sum(axis=1)
+        if np.ptp(known) == 0 and known[0] >= 2 * sizes[0] - 1 > sizes[0]:
+            always = f"always {sizes[0]}"
+            return failed(fault("without-replacement", where, DISTINCT, usual, always))
+    is_odd = odd_one_out([bags.sum()], [chance * bags.size], bags.size) is not None
+    if is_odd and bags.mean() > chance:
+        return failed(fault("biased-sample", where, DISTINCT, usual, float(sizes.mean())))
+    row = odd_one_out(counts, np.full(N_ROWS, counts.mean()), N_SEEDS)
+    if row is not None and (not is_odd or counts[row] == 0):
+        what = f"the number of {N_SEEDS} samples that hold row {row}"
         return failed(
-            fault(BIASED_DRAW, "the root", what, f"about {expected[0]:.0f}", counts[feature])
+            fault("biased-sample", where, what, f"about {counts.mean():.0f}", counts[row])
         )
-    corners = np.array(list(product((0, 1), repeat=2)))
-    X, both = np.tile(corners, (N_ROWS, 1)), corners.all(axis=1)
-    if any(
-        (_ask(fit, X, X.all(axis=1) * 1, 1, seed, corners) == both).all() for seed in range(N_SEEDS)
-    ):
-        return passed("features are drawn evenly, and afresh at each node")
-    return passed(conventions=["features are drawn for each tree: that is random subspaces"])
+    if is_odd:
+        return not_checked("the trees are limited or the samples small, so they do not show")
+    return passed("the samples are as chance would give them")
 
 
-def _inseparable(fit: Fit) -> Finding:
-    X, y = [[0]] * N_ROWS + [[1]] * N_ROWS, [0, 1] * N_ROWS
-    _ask(fit, X, y, 5, 0, X, NO_SPLIT)
-    return passed("rows that nothing separates make a leaf")
+def _vote(answerer: Answerer, singles: Floats, are_full: bool, is_regression: bool) -> Finding:
+    """Among many members a row's own label wins, unless one sample or one member decides."""
+    cases = [_own_labels(N_ROWS, N_MEMBERS, seed) for seed in range(6)]
+    outputs, step = np.array(predictions(answerer, cases)), f"{N_MEMBERS} members"
+    if (outputs == singles[: len(cases)]).all() and len(np.unique(outputs[0])) > 3:
+        return failed(fault("one-seed", step, "the predictions", "new", "those of one member"))
+    if not are_full:
+        return UNSEEN
+    if is_regression:
+        sums = outputs * N_MEMBERS
+        is_mean = np.allclose(sums, sums.round(), atol=1e-3) and (outputs % 1 > 0).mean() > 0.5
+        return passed("the mean of the members") if is_mean else not_checked("it is not their mean")
+    known = float((outputs == [each.y for each in cases]).sum(axis=1).mean())
+    if known < 0.5 * N_ROWS:
+        return not_checked("it is no plurality. A rounded mean is one only with two classes")
+    if known < 0.85 * N_ROWS:  # as many as one sample holds
+        found = fault("last-learner-only", step, "the number of rows they know", N_ROWS, known)
+        return failed(replace(found, cause=f"{found.cause} The predictions also fit: one-seed."))
+    return passed("many members outvote those that lack a row")
+
+
+def judge_draws(answerer: Answerer, trials: int = 60) -> Finding:
+    """One feature is perfect and the others nearly so. One point shows which the root took."""
+    y = np.tile([0, 1], 20)
+    nearly, cases = np.where(np.arange(len(y)) < 20, y, 0), []
+    for j, seed in product(range(N_FEATURES), range(trials)):
+        is_best = np.arange(N_FEATURES) == j
+        X = np.where(is_best, y[:, None], nearly[:, None])
+        cases.append(case(X, y, 1, [~is_best], j * trials + seed))
+    taken = np.array([answer[0] < 0.5 for answer in predictions(answerer, cases)])
+    counts = taken.reshape(N_FEATURES, trials).sum(axis=1)
+    if taken.all():
+        return passed(conventions=["every split tries every feature: that is bagging"])
+    if set(counts) <= {0, trials}:
+        return not_checked("every run gives one draw of features, so the seed is fixed or ignored")
+    if (j := odd_one_out(counts, np.full(N_FEATURES, counts.mean()), trials)) is not None:
+        what = f"the number of {trials} roots that find feature {j} when it is the best"
+        about = f"about {counts.mean():.0f}"
+        return failed(fault("biased-feature-draw", "the root", what, about, counts[j]))
+    if counts.mean() < 0.4 * trials and not _uses_two_features(answerer):
+        return passed(conventions=["features are drawn for each tree: that is random subspaces"])
+    return passed("features are drawn evenly")
+
+
+def _uses_two_features(answerer: Answerer) -> bool:
+    corners = np.tile(list(product((0, 1), repeat=2)), (1, N_FEATURES // 2))
+    X, both = np.tile(corners, (20, 1)), corners.all(axis=1)
+    cases = [case(X, X.all(axis=1) * 1, 1, corners, seed) for seed in range(30)]
+    return any((answer == both).all() for answer in predictions(answerer, cases))

@@ -1,0 +1,71 @@
+"""The edge cases that predictions alone can show."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.check.behaviour.accounts import smaller_and_smaller
+from refboost.check.behaviour.asking import answer_to, answers, unanswered
+from refboost.check.drive.calling import Answerer, Failure
+from refboost.check.drive.cases import Case, case
+from refboost.check.report import Fault, Finding, failed, fault, passed
+
+COPIES = 20  # some libraries will not split fewer rows
+
+
+def judge_edges(answerer: Answerer, algorithm: str, n_features: int = 3) -> Finding:
+    """Spec: CHECK-EDGES"""
+    low = -1 if algorithm == "adaboost" else 0
+
+    def made(X: object, y: object, rounds: int = 3, copies: int = COPIES) -> Case:
+        """The columns are repeated, so that only the last case has an unusual width."""
+        rows = np.tile(np.array(X), (copies, n_features))[:, :n_features]
+        return case(rows, np.tile(np.where(y, 1, low), copies), rounds)
+
+    line, is_boosted = [[0], [1], [2], [3]], algorithm in ("adaboost", "samme", "adaboost_r2")
+    perfect = [made(line, y, m) for y in ([0, 0, 1, 1], [1, 1, 0, 0]) for m in (1, 3)]
+    cases: list[tuple[Case, str | None]] = [(each, "unguarded-zero-error") for each in perfect]
+    cases *= is_boosted
+    if algorithm != "adaboost_r2":
+        xor = made(list(product((0, 1), repeat=2)), [0, 1, 1, 0])
+        cases += [(xor, "unguarded-no-edge" if is_boosted else None)]
+        cases += [
+            (made([[0], [0], [0], [1]], [1, 1, 0, 1], 2), None if is_boosted else "empty-child")
+        ]
+        cases += [(made([[0], [1], [2]], [1, 0, 1], 2, copies=1), None)]
+    narrow = np.tile(np.arange(6), COPIES)
+    cases += [(case(narrow[:, None], np.where(np.isin(narrow, (2, 3, 5)), 1, low), 2), None)]
+    was_perfect = False
+    for (each, name), answer in zip(cases, answers(answerer, [c for c, _ in cases]), strict=False):
+        if isinstance(answer, Failure):
+            if each in perfect or not answer.is_refusal:
+                return failed(_smallest(answerer, each, answer, name))
+        elif each in perfect:
+            if found := _at_zero_error(each, answer, was_perfect and each.n_estimators > 1):
+                return failed(found)
+            was_perfect = bool((answer == each.y).all())
+    first = "a perfect learner, no edge" if is_boosted else "splits without gain"
+    return passed(f"{first}, rows that nothing separates, and tiny data")
+
+
+def _smallest(answerer: Answerer, each: Case, failure: Failure, name: str | None) -> Fault:
+    if failure.kind == "hang":
+        return unanswered(each, failure)
+
+    def fails_alike(other: Case) -> bool:
+        answer = answer_to(answerer, other)
+        return isinstance(answer, Failure) and answer == failure
+
+    return unanswered(smaller_and_smaller(each, fails_alike, 30)[-1], failure, name)
+
+
+def _at_zero_error(each: Case, answer: Floats, was_perfect: bool) -> Fault | None:
+    """A learner need not find the perfect stump, but one that has found it must decide."""
+    missed = int((np.abs(answer - each.y) > 1e-6).sum())
+    if not missed or not (was_perfect or np.ptp(answer) == 0):
+        return None
+    name = "outvoted-perfect-learner" if was_perfect else "perfect-without-alpha"
+    found = fault(name, "the final vote", "the number of missed rows", 0, missed)
+    return replace(found, input=each.as_dict())

@@ -1,0 +1,58 @@
+"""Right and mistaken ways of growing one tree, and the data that tells them apart."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import count, islice, product
+
+import numpy as np
+
+from refboost._base import Floats
+from refboost.check.behaviour.accounts import Account, grid_set, points_of
+from refboost.check.behaviour.splits import Growth, grown
+from refboost.check.drive.cases import Case, case
+
+N_SETS, N_ROWS = 8, 24
+# Of each row. So a minimum leaf of up to 5 changes nothing, and few splits are tied.
+COPIES = 5 + np.arange(N_ROWS) % 7
+DEPTHS = (99, 1, 2, 3, 4, 5, 6, 7, 8)
+MISTAKES = (("unweighted-impurity", 0), ("worst-split", 0), *product(["threshold-flip"], (-1, 1)))
+
+
+@cache
+def tree_cases(n_classes: int | None) -> list[Case]:
+    """Sets with tied values, on which tied splits decide few of the predictions."""
+
+    def made(seed: int) -> Case:
+        points, y = grid_set(seed, N_ROWS, n_classes)
+        X = np.repeat(points[:N_ROWS], COPIES, axis=0)
+        return case(X, np.repeat(y, COPIES), 1, np.vstack([X, points[N_ROWS:]]))
+
+    criteria = ["gini", "entropy"] if n_classes else ["squared_error"]
+    clear = (
+        each
+        for each in map(made, count())
+        if all(np.isnan(_act(Growth(name), each)).mean() < 0.3 for name in criteria)
+    )
+    return list(islice(clear, N_SETS))
+
+
+def right_trees(criteria: Sequence[str], depths: Sequence[int] = DEPTHS) -> Iterator[Account]:
+    for may_stop_at, depth, criterion in product((0, 20), depths, criteria):
+        yield _account(Growth(criterion, depth, may_stop_at))
+
+
+def mistaken_trees(criteria: Sequence[str], depths: Sequence[int] = DEPTHS) -> Iterator[Account]:
+    for (name, nudge), depth, criterion in product(MISTAKES, depths, criteria):
+        if criterion != "error":
+            right = Growth(criterion, depth)
+            wrong = _account(right._replace(mistake=name, nudge=nudge))
+            yield wrong._replace(mistake=name, mended=_account(right))
+
+
+def _account(how: Growth) -> Account:
+    limit = f" of depth {how.depth}" * (how.depth < 99)
+    return Account(f"a tree{limit} under {how.criterion}", partial(_act, how))
+
+
+def _act(how: Growth, each: Case) -> Floats:
+    return grown(how, points_of(each), np.array(each.y, dtype=np.float64), np.ones(len(each.y)))

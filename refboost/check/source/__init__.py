@@ -1,0 +1,1 @@
+"""Checking code as it is: loading it, finding how to call it, and looking inside it."""

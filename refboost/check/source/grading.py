@@ -1,0 +1,206 @@
+"""From an entry or a module to one report, by the strongest evidence that it offers."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from refboost.check.behaviour.accounts import points_of
+from refboost.check.behaviour.asking import NoAnswerError, answerer_of, unanswered
+from refboost.check.behaviour.edges import judge_edges
+from refboost.check.drive.calling import Answerer
+from refboost.check.drive.cases import Case
+from refboost.check.drive.predictor import BOOSTERS, judge_predictions
+from refboost.check.drive.probes import judge_draws
+from refboost.check.report import UNSEEN, VERDICTS, Report, could_not_run, failed, not_checked
+from refboost.check.source.calls import Call
+from refboost.check.source.discovery import Found, discover, easy_case, has_many_classes
+from refboost.check.source.entries import Entry, entries_of, entry_of, reached, words
+from refboost.check.source.lines import located
+from refboost.check.source.members import judge_members, judge_own_trees
+from refboost.check.source.roles import Role
+from refboost.check.source.rounds import VAGUE, judge_rounds
+from refboost.check.source.starter import judge_parts, with_parts
+
+MAX_ENTRIES = 3
+BY_PREDICTIONS = "it was judged by its predictions"
+NO_ENTRY = (
+    "No AdaBoost, tree, bagging or forest was found. It needs a class with fit and predict, or a "
+    "training function. Name it with --entry and --algorithm."
+)
+
+
+def grade_module(
+    module: ModuleType, name: str | None, algorithm: str | None, time_limit: float
+) -> Report:
+    """The worst report among its implementations.
+
+    Spec: SOURCE-GRADE
+    """
+    if name is not None and not callable(getattr(module, name, None)):
+        return could_not_run("source", f"It defines no class or function named {name}.")
+    entries = [entry_of(getattr(module, name), module)] if name else entries_of(module)
+    if algorithm and not name:
+        kin = [each for each in entries if each.family == _family(algorithm)]
+        entries = kin or entries
+    parts = {} if name else judge_parts(module)
+    if any(each is None or each.grade == "wrong" for each in parts.values()):
+        return with_parts(None, parts)
+    reports: list[Report] = []
+    covered: set[Any] = set()
+    done: set[Any] = set()
+    for entry in entries:
+        # What a judged entry uses is a part of it, and what merely calls one is no second entry.
+        wraps_one = not entry.is_class and not done.isdisjoint(reached(entry.subject))
+        if entry.subject in covered or wraps_one or len(done) == MAX_ENTRIES:
+            continue
+        reports.append(grade_entry(entry, algorithm, time_limit))
+        if entry.is_class or not reports[-1].error:
+            covered.update(reached(entry.subject))
+            done.add(entry.subject)
+    judged = [each for each in reports if not each.error]
+    judged = [each for each in judged if each.total] or judged or reports
+    worst = min(judged, key=lambda each: list(VERDICTS).index(each.grade), default=None)
+    others = [f"also {str(each).splitlines()[0]}" for each in reports if each is not worst]
+    report = could_not_run("source", NO_ENTRY) if worst is None else worst.with_notes(*others[:5])
+    return with_parts(report, parts) if parts else report
+
+
+def grade_entry(entry: Entry, algorithm: str | None, time_limit: float) -> Report:
+    """Spec: SOURCE-GRADE"""
+    if algorithm:
+        entry = entry._replace(family=_family(algorithm))
+    if entry.family in (None, "other"):
+        note = (
+            "it is not known as AdaBoost, a tree, bagging or a forest. If it is, give --algorithm"
+        )
+        return Report(entry.name, 0, 0, "runs", notes=(note,))
+    found = discover(entry, time_limit)
+    report = _best_of(found, algorithm, time_limit) if found.calls else _uncalled(entry, found)
+    ready_made = [
+        each.__name__
+        for each in reached(entry.subject)[1:]
+        if inspect.isclass(each) and re.match(r"sklearn\.ensemble\.", each.__module__)
+    ]
+    if ready_made and not entry.subject.__module__.startswith("sklearn."):
+        report = report.with_notes(f"it uses scikit-learn's own {ready_made[0]}")
+    subject = entry.name if report.subject == entry.name else f"{entry.name}, as {report.subject}"
+    return replace(report.with_faults(lambda each: located(each, entry.subject)), subject=subject)
+
+
+def _family(algorithm: str) -> str:
+    return "boosting" if algorithm in BOOSTERS else algorithm
+
+
+def _uncalled(entry: Entry, found: Found) -> Report:
+    if found.failure is None:
+        return could_not_run(entry.name, "None of its parameters seems to take the training rows.")
+    if found.failure.kind == "hang":
+        hang = failed(unanswered(easy_case(2, found.width), found.failure))
+        return Report(entry.name, 0, 1, "runs", running=hang, notes=(f"called as {found.tried}",))
+    file, line = found.failure.file, found.failure.line
+    where = f" ({Path(file).name}, line {line})" if file else ""
+    reason = f"No way of calling it works. The likeliest gives {found.failure.message}{where}."
+    return could_not_run(entry.name, reason).with_notes(f"tried as {found.tried}")
+
+
+def _best_of(found: Found, algorithm: str | None, time_limit: float) -> Report:
+    """Code is right if it is right under one coding of the labels."""
+    reports = []
+    for call in found.calls:
+        report = _graded(call, algorithm, found.width, time_limit)
+        reports.append(replace(report, notes=(f"called as {call}", *report.notes)))
+        if report.informative and report.grade != "wrong":
+            return reports[-1]
+    return reports[0]
+
+
+def _graded(call: Call, algorithm: str | None, width: int, time_limit: float) -> Report:
+    family, is_regression = str(call.entry.family), call.low is None
+    has_many = not is_regression and has_many_classes(call, width, time_limit)
+    if family != "boosting":
+        n_classes = None if is_regression else 3 if has_many else 2
+        return _trees(call, family, n_classes, time_limit)
+    if is_regression:
+        return _boosting(call, "adaboost_r2", width, time_limit)
+    claims_many = algorithm == "samme" or re.search("samme|multi_?class", words(call.entry.subject))
+    report = _boosting(call, "adaboost", width, time_limit)
+    if algorithm == "adaboost" or not (has_many or algorithm == "samme"):
+        return report
+    if report.grade == "wrong" and not claims_many:
+        return report
+    many = _boosting(call, "samme", width, time_limit)
+    if many.grade == "wrong" and not claims_many:
+        note = f"with three classes it is not SAMME ({many.faults[0].name}), nor says that it is"
+        return report.with_notes(f"{note}. Give --algorithm samme to hold it to that")
+    is_news = many.informative or many.faults or claims_many
+    if many.grade != "wrong" and (report.faults or not is_news):
+        return report
+    return many
+
+
+def _boosting(call: Call, algorithm: str, width: int, time_limit: float) -> Report:
+    answerer = _answerer(call, time_limit)
+    inside = judge_rounds(call, algorithm, width, time_limit)
+    is_clear = inside is not None and (inside.ok or _names(inside) - set(VAGUE))
+    if not is_clear and call.has(Role.COUNT) and width == 3:
+        outside = judge_predictions(answerer, algorithm, {})
+        if inside is None or not inside.faults or outside.informative:
+            return outside.with_notes(BY_PREDICTIONS)
+    if inside is None:
+        unseen = not_checked("its rounds can neither be seen nor be set")
+        inside = Report(algorithm, 0, 1, "runs", unseen)
+    return replace(inside, edge_cases=judge_edges(answerer, algorithm, width))
+
+
+def _trees(call: Call, family: str, n_classes: int | None, time_limit: float) -> Report:
+    settings = {"n_classes": n_classes, "task": "classification" if n_classes else "regression"}
+    answerer = _answerer(call, time_limit)
+    if family == "tree":
+        return judge_predictions(answerer, family, settings).with_notes(BY_PREDICTIONS)
+    # A rounded mean is a right vote for two classes, and claims no more.
+    report = judge_members(call, n_classes and 2, time_limit)
+    if report is None:
+        if not call.has(Role.COUNT):
+            return Report(
+                family, 0, 1, "runs", not_checked("its members can neither be seen nor be counted")
+            )
+        full = _answerer(replace(call, depth=30), time_limit)
+        return judge_predictions(full, family, settings).with_notes(BY_PREDICTIONS)
+    if report.running.fault:
+        return report
+    findings = [judge_own_trees(call, n_classes, time_limit) or report.learner]
+    if family == "forest" and not report.faults:
+        try:
+            findings.append(judge_draws(answerer))
+        except NoAnswerError:
+            findings.append(
+                not_checked("it fails on features with two values, which show the draws")
+            )
+    return replace(
+        report, subject=family, learner=_joined([report.learner, *findings]),
+        edge_cases=judge_edges(answerer, family),
+    )  # fmt: skip
+
+
+def _joined(findings: Sequence[Any]) -> Any:
+    """The first fault, or else all that was seen."""
+    seen = [each for each in findings if each.status != "not_checked"] or [findings[-1] or UNSEEN]
+    notes = tuple(dict.fromkeys(note for each in (*seen, findings[-1]) for note in each.notes))
+    worst = min(seen, key=lambda each: (not each.fault, each.status != "convention"))
+    return worst if worst.fault else replace(worst, notes=notes)
+
+
+def _names(report: Report) -> set[str]:
+    return {each.name for each in report.faults}
+
+
+def _answerer(call: Call, time_limit: float) -> Answerer:
+    def fit(each: Case) -> Any:
+        model = call.train(each, points_of(each))
+        return lambda points: call.predictions(model, each, points)
+
+    return answerer_of(fit, time_limit)

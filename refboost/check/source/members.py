@@ -1,0 +1,104 @@
+"""Making a trace of bagging from its watched members, and judging the trees that they grow."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Floats, Ints
+from refboost.check.behaviour.accounts import grid_set
+from refboost.check.behaviour.asking import unanswered
+from refboost.check.behaviour.trees import mistaken_trees, right_trees
+from refboost.check.drive.calling import Failure, attempt
+from refboost.check.drive.cases import Case, case
+from refboost.check.drive.predictor import explained
+from refboost.check.judge.verdicts import check_trace
+from refboost.check.report import Finding, Report, failed
+from refboost.check.source.calls import Call
+from refboost.check.source.inside import Fit, watching
+from refboost.check.source.roles import Role
+from refboost.check.source.rounds import with_shared_learner
+
+COUNT, N_ROWS, N_FEATURES = 41, 32, 4
+
+
+def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Report | None:
+    """None unless each member's sample and predictions are seen.
+
+    Spec: SOURCE-INSIDE
+    """
+    each = _case(n_classes, COUNT)
+    seen = attempt(_watched, call, each, time_limit=3 * time_limit)
+    if isinstance(seen, Failure):
+        return Report("bagging", 0, 1, "runs", running=failed(unanswered(each, seen)))
+    fits, final = seen
+    if not fits:
+        return None
+    members: list[dict[str, Any]] = []
+    for fit in fits:
+        members.append({"predictions": fit.outputs, "sample": _sample(fit)})
+        if n_classes and fit.shares is not None and hasattr(fit.learner, "classes_"):
+            shares = np.zeros((N_ROWS, n_classes))
+            shares[:, np.maximum(fit.learner.classes_, 0).astype(int)] = fit.shares
+            members[-1]["probabilities"] = shares
+    trace = {"algorithm": "bagging", "X": each.X, "y": each.y, "members": members}
+    task = "classification" if n_classes else "regression"
+    report = attempt(check_trace, trace | {"predictions": final, "task": task})
+    if isinstance(report, Failure):
+        return None
+    given = {"rows": N_ROWS, "features": N_FEATURES, "n_estimators": COUNT}
+    report = with_shared_learner(report, fits).with_faults(lambda f: replace(f, input=given))
+    return report.with_notes("each member's fit was watched")  # type: ignore[no-any-return]
+
+
+def judge_own_trees(call: Call, n_classes: int | None, time_limit: float) -> Finding | None:
+    """Every column orders the rows alike, so a shallow tree is the same whichever it draws."""
+    each = _case(n_classes, 15)
+    order = np.argsort(np.argsort(np.array(each.X)[:, 0]))
+    X = order[:, None] + np.arange(N_FEATURES) * N_ROWS
+    each = case(X, each.y, each.n_estimators)
+    seen = attempt(_watched, replace(call, depth=1), each, time_limit=time_limit)
+    if isinstance(seen, Failure) or not seen[0] or not call.has(Role.DEPTH):
+        return None
+    trees = []
+    for fit in seen[0]:
+        sample = _sample(fit)
+        asked = np.concatenate([sample, np.arange(N_ROWS)])
+        grown = case(X[sample, :1], np.array(each.y)[sample], 1, X[asked, :1])
+        trees.append((grown, fit.outputs[asked]))
+    criteria, depths = ["gini", "entropy"] if n_classes else ["squared_error"], (1, 2)
+    rights, wrongs = right_trees(criteria, depths), mistaken_trees(criteria, depths)
+    unasked = Failure("garbage", "a member cannot be asked again")
+    report = explained("tree", rights, wrongs, trees, lambda _: iter([unasked]), False)
+    return failed(report.faults[0]) if report.faults else report.learner if report.ok else None
+
+
+def _case(n_classes: int | None, count: int) -> Case:
+    """No value occurs twice, so each cell of a sample tells its row and its column."""
+    points, y = grid_set(0, N_ROWS, n_classes)
+    coarse = np.column_stack([points[:N_ROWS], points[-N_ROWS:, 0]])
+    return case(coarse + np.arange(coarse.size).reshape(coarse.shape) / coarse.size, y, count)
+
+
+def _watched(call: Call, each: Case) -> tuple[list[Fit], Floats]:
+    X = np.array(each.X)
+    with watching(call.entry, X, X) as fits:
+        model = call.train(each, X)
+    final = call.predictions(model, each, X)
+    is_seen = len(fits) > 4 and all(f.rows is not None and f.outputs is not None for f in fits)
+    if not is_seen or (call.has(Role.COUNT) and len(fits) != each.n_estimators):
+        return [], final
+    # A learner of the author's own may be given every row, and draw its sample itself.
+    is_library = type(fits[0].learner).__module__.startswith("sklearn.")
+    if not is_library and all(np.array_equal(fit.rows, np.arange(len(X))) for fit in fits):
+        return [], final
+    if call.low is not None and set(each.y) == {0, 1}:
+        fits = [fit._replace(outputs=1.0 * (np.asarray(fit.outputs) > 0.5)) for fit in fits]
+    return fits, final
+
+
+def _sample(fit: Fit) -> Ints:
+    """Some give the learner every row, with its number of draws as its weight."""
+    assert fit.rows is not None
+    is_counted = fit.weights is not None and (fit.weights % 1 == 0).all() and fit.weights.any()
+    return np.repeat(fit.rows, np.asarray(fit.weights, dtype=int)) if is_counted else fit.rows

@@ -1,0 +1,68 @@
+"""Checking a source file in a process and a scratch folder of its own.
+
+The limits guard against accidents, not malice: the code runs with the user's rights.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from refboost.check.drive.lifeline import tethered
+from refboost.check.drive.predictor import ALGORITHMS
+from refboost.check.report import Report, could_not_run
+from refboost.inputs.arguments import one_of, real_number, whole_number
+
+SUFFIXES = (".py", ".ipynb")
+CALLS_PER_FILE = 18  # a file may take this many times the limit on one call
+MAX_FILE_BYTES = 64 * 2**20  # of its source, and of each file that it writes
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def check_source(
+    path: str | os.PathLike[str],
+    *,
+    entry: str | None = None,
+    algorithm: str | None = None,
+    time_limit: float = 10,
+    memory_limit: int = 2048,
+) -> Report:
+    """Find the implementation in a .py file or a notebook, work out how to call it, and judge it.
+
+    `entry` names its class or training function. `time_limit` is in seconds for one fit, and
+    `memory_limit` in MiB. The code is run, so check only what you would run yourself.
+
+    Spec: SOURCE-PROCESS
+    """
+    if algorithm is not None:
+        one_of("algorithm", algorithm, ALGORITHMS)
+    time_limit = real_number("time_limit", time_limit, 0.001, 1e6)
+    memory_limit = whole_number("memory_limit", memory_limit, 256, 2**30)
+    request = Path(path).resolve(), entry, algorithm, time_limit, memory_limit
+    seconds = 30 + CALLS_PER_FILE * time_limit
+    settings = dict.fromkeys(ONE_THREAD, "1") | {
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(each) for each in sys.path),
+        "PYTHONHASHSEED": "0",
+        "MPLBACKEND": "agg",
+    }
+    with tempfile.TemporaryDirectory(prefix="refboost-", ignore_cleanup_errors=True) as folder:
+        scratch, mailbox = Path(folder, "scratch"), Path(folder, "mailbox")
+        scratch.mkdir()
+        mailbox.write_bytes(pickle.dumps(request))
+        with tethered(
+            [sys.executable, "-m", "refboost.check.source.worker", str(mailbox)],
+            cwd=scratch, env=os.environ | settings, stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        ) as process, suppress(subprocess.TimeoutExpired):  # fmt: skip
+            code = None
+            code = process.wait(seconds)
+        answer = pickle.loads(mailbox.read_bytes())
+    if isinstance(answer, Report):
+        return answer
+    if code is None:
+        return could_not_run("source", f"There was no verdict after {seconds:g} seconds.")
+    how = f"signal {-code}" if code < 0 else f"exit code {code}"
+    return could_not_run("source", f"Its process ended before a verdict, with {how}.")

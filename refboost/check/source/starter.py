@@ -1,0 +1,70 @@
+"""Grading part by part a file that defines some of the six functions as refboost does."""
+
+import dis
+import inspect
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from refboost import equations
+from refboost.check.drive.function_cases import CLAUSES
+from refboost.check.drive.parts import check_function
+from refboost.check.report import Report, not_checked
+
+
+def judge_parts(module: ModuleType) -> dict[str, Report | None]:
+    """Each part's report, or None if it is not written. Empty for any other kind of file.
+
+    Spec: SOURCE-PARTS
+    """
+    functions = {name: getattr(module, name, None) for name in CLAUSES}
+    own = {
+        name: f
+        for name, f in functions.items()
+        if inspect.isfunction(f) and f.__module__ == module.__name__
+    }
+    # Many a forest has a bootstrap_sample(X, y), which never meant to be refboost's.
+    if sum(_first_names(f) == _first_names(getattr(equations, n)) for n, f in own.items()) < 2:
+        return {}
+    return {name: _checked(name, f) if _is_written(f) else None for name, f in own.items()}
+
+
+def with_parts(loop: Report | None, parts: dict[str, Report | None]) -> Report:
+    """The worst of the parts and the loop, with a line for each. The loop waits for its parts."""
+    everything = parts | {"the loop": loop}
+    unwritten = "not written"
+    notes = [
+        f"{name}: {each.grade.replace('_', ' ')}" if each is not None else f"{name}: {unwritten}"
+        for name, each in everything.items()
+    ]
+    notes[-1] = notes[-1].replace(unwritten, "not run until its parts are right")
+    reports = [each for each in everything.values() if each is not None]
+    for grade in ("wrong", "could_not_run", "edge_case_only"):
+        for each in reports:
+            if each.grade == grade:
+                return each.with_notes(*notes)
+    if loop is not None:
+        return loop.with_notes(*notes)
+    unseen = not_checked("some parts are not written")
+    return Report("the parts", 0, len(parts), "parts", unseen, notes=tuple(notes))
+
+
+def _checked(name: str, function: Any) -> Report:
+    file, line = function.__code__.co_filename, function.__code__.co_firstlineno
+    report = check_function(name, function)
+    return report.with_faults(lambda f: replace(f, file=Path(file).name, line=f.line or line))
+
+
+def _first_names(function: Any) -> list[str]:
+    given = inspect.signature(function).parameters.values()
+    return [each.name for each in given if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+
+def _is_written(function: Any) -> bool:
+    """Whether it does more than pass, or raise NotImplementedError."""
+    code = function.__code__
+    reads = any(
+        "FAST" in each.opname or "DEREF" in each.opname for each in dis.get_instructions(code)
+    )
+    return reads or not set(code.co_names) <= {"NotImplementedError"}
