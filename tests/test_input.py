@@ -1,8 +1,10 @@
 """Chapter 6: what is accepted as data, and what is refused."""
 
+import cProfile
 import datetime
 import math
 import pickle
+import pstats
 import subprocess
 import sys
 import tracemalloc
@@ -14,10 +16,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
+from scipy import sparse
 from strategies import classified, line, noisy
 
 import refboost as rb
 from refboost.inputs import limits
+from refboost.inputs.training import dataset
 
 BOOSTERS = [rb.adaboost, rb.samme, rb.real_adaboost]
 CLASSIFIERS = [*BOOSTERS, rb.tree_classifier, rb.bagging_classifier, rb.forest_classifier]
@@ -148,7 +152,7 @@ def test_the_form_of_the_numbers_changes_nothing(data):
     assert X.flags.writeable
 
 
-@pytest.mark.spec("INPUT-NUMBERS")
+@pytest.mark.spec("INPUT-TIMES")
 @FRAMES
 def test_times_are_seconds(frame):
     days = [datetime.datetime(1970, 1, day) for day in (1, 2, 3, 4)]
@@ -181,32 +185,31 @@ def test_numbers_as_column_names():
         rb.tree_classifier(X[[10, 10]], [0, 0, 1, 1])
 
 
-@pytest.mark.spec("INPUT-CATEGORIES")
+@pytest.mark.spec("INPUT-NAMES")
+def test_a_name_may_differ_by_spaces():
+    model = rb.tree_classifier(pd.DataFrame({"a": [0, 0], "b": [0, 1]}), [0, 1])
+    assert rb.predict(model, pd.DataFrame({" b": [0, 1], "a ": [1, 0]})).tolist() == [0, 1]
+
+
+@pytest.mark.spec("INPUT-SHAPE")
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.coo_array, lambda X: X.astype(object)])
+def test_sparse_matrices_and_arrays_of_objects_give_the_dense_arrays_model(form):
+    X, y = noisy(30)
+    X[X < np.median(X)] = 0
+    model = rb.forest_classifier(form(X), y, 3)
+    assert model == rb.forest_classifier(X, y, 3)
+    assert np.array_equal(rb.predict_proba(model, form(X)), rb.predict_proba(model, X))
+
+
+@pytest.mark.spec("INPUT-SHAPE")
 @pytest.mark.parametrize(
-    "column",
-    [
-        lambda values: pd.DataFrame({"c": values}),
-        lambda values: pd.DataFrame(
-            {"c": pd.Categorical(values, sorted(set(values), reverse=True))}
-        ),
-        lambda values: pl.DataFrame({"c": values}, {"c": pl.Categorical}),
-        lambda values: [[value] for value in values],
-    ],
+    "form", [np.asarray, sparse.csr_array, lambda X: X.astype(object), pd.DataFrame]
 )
-def test_one_category_is_split_from_the_rest_and_an_unseen_one_is_among_the_rest(column):
-    model = rb.adaboost(column(["blue", "green", "green", "green", "red"]), [0, 1, 1, 1, 0])
-    assert (model.stop, len(model.rounds)) == ("perfect", 1)
-    assert rb.predict(model, column(["red", "green", "mauve"])).tolist() == [0, 1, 0]
-    assert "is green then 1 else 0" in str(rb.explain(model))
-    assert rb.feature_importances(model).tolist() == [1]
-
-
-@pytest.mark.spec("INPUT-CATEGORIES")
-@FRAMES
-@pytest.mark.parametrize("cells", [["1.5", "n/a", "2"], ["red", "7", "blue"], ["1", "1,5", "2"]])
-def test_numbers_mixed_with_text_are_never_a_category(frame, cells):
-    with pytest.raises(ValueError, match=f"X column 'size' .* {cells[1]!r} in row 1"):
-        rb.forest_classifier(frame({"size": cells}), [0, 1, 0])
+def test_a_table_of_plain_numbers_takes_no_python_call_for_each_column(form):
+    X, profile = form(np.eye(2, 3000)), cProfile.Profile()
+    dataset(X, [0, 1], None, classify=True)
+    profile.runcall(dataset, X, [0, 1], None, classify=True)
+    assert pstats.Stats(profile).total_calls < 3000 * (4 if form is pd.DataFrame else 1)
 
 
 @pytest.mark.spec("INPUT-CATEGORIES")
@@ -233,8 +236,8 @@ def test_declared_categories_may_be_numbers():
         (lambda: rb.adaboost(line(2), [0, 1], 10**7), "n_estimators is 10000000"),
         (lambda: rb.bagging_classifier(line(2), [0, 1], max_samples=10**12), "max_samples is"),
         (
-            lambda: rb.adaboost([[f"id{i}"] for i in range(2000)], [0, 1] * 1000),
-            "Categories in X column 0",
+            lambda: rb.adaboost(sparse.csr_array((10**5, 10**5)), []),
+            "Rows × columns of a sparse X",
         ),
     ],
 )
@@ -276,7 +279,7 @@ def test_a_replay_refuses_other_data():
 def test_the_import_is_light_and_a_missing_extra_is_named():
     code = """
 import sys, refboost
-assert not {"matplotlib", "sklearn", "duckdb", "pandas", "hypothesis"} & set(sys.modules)
+assert not {"matplotlib", "sklearn", "pyarrow", "pandas", "hypothesis"} & set(sys.modules)
 sys.modules["matplotlib"] = None
 refboost.plot
 """
