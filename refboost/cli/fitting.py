@@ -1,9 +1,7 @@
 """refboost fit."""
 
 import csv
-from collections.abc import Callable
-from functools import partial
-from inspect import signature
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,32 +9,32 @@ import click
 import numpy as np
 
 import refboost as rb
-from refboost.cli.options import FILE, Reading, in_terminal, note, table_options
-from refboost.files.models.saving import writable_target
-from refboost.inputs.columns import LABELS
+from refboost._base import Array
+from refboost.bagging.forests import FOREST_CLASSIFIER, FOREST_REGRESSOR
+from refboost.bagging.out_of_bag import NoHonestEstimate
+from refboost.cli.keywords import fitter, keyword_options
+from refboost.cli.options import FILE, Reading, note, table_options
+from refboost.explaining.document import Document, printable, table
+from refboost.files.plumbing import writable_target
+from refboost.inputs.columns import LABELS, Columns
 from refboost.inputs.features import encoded, learn_features
 from refboost.inputs.labels import (
     classes_and_codes,
     codes_of,
     holds_labels,
+    listing,
     target_column,
     targets_of,
     typed_labels,
 )
+from refboost.inputs.writing import described
+from refboost.models.variant import VARIANTS, Variant
 from refboost.numerics.generator import stream, subset
 
 if TYPE_CHECKING:
     from refboost.files.tables.reading import Data
 
-ALGORITHMS = (
-    "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree_classifier", "tree_regressor",
-    "bagging_classifier", "bagging_regressor", "forest_classifier", "forest_regressor",
-)  # fmt: skip
-TREE_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf", "min_weight_fraction_leaf")
-
-
-def count_share_or_name(text: str) -> int | float | str:
-    return int(text) if text.isdigit() else text if text[:1].isalpha() else float(text)
+MOST_LISTED = 40  # columns that get a line each; above that, plain numbers share one
 
 
 def name_and_levels(text: str) -> tuple[str, tuple[str, ...]]:
@@ -49,45 +47,29 @@ def name_and_levels(text: str) -> tuple[str, tuple[str, ...]]:
 
 @click.command()
 @click.argument("data", type=FILE)
-@click.option("--target", required=True, help="The column to predict.")
-@click.option(
-    "--algorithm",
-    help="[default: a forest for the kind of the target]",
-    type=click.Choice(ALGORITHMS, case_sensitive=False),
-)
+@click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
 @click.option("--output", required=True, type=click.Path(path_type=Path), help="The model file.")
 @click.option(
-    "--drop", multiple=True, help="A column to leave out, such as an id. Repeat for more."
+    "--algorithm", type=click.Choice(sorted(VARIANTS), case_sensitive=False), metavar="NAME",
+    help=f"One of {', '.join(sorted(VARIANTS))}.  [default: a forest for the target's kind]",
+)  # fmt: skip
+@click.option(
+    "--drop", multiple=True, metavar="COLUMN", help="Leave it out, as an id. Repeat it for more."
 )
-@click.option("--categorical", multiple=True, help="A column whose numbers are categories.")
+@click.option("--categorical", multiple=True, metavar="COLUMN", help="Its cells are only names.")
 @click.option(
     "--ordered", multiple=True, type=name_and_levels, metavar="COLUMN=LOW,...,HIGH",
-    help="A column whose levels have this order.",
+    help="Its levels have this order.",
 )  # fmt: skip
+@click.option("--sample-weight", metavar="COLUMN", help="It holds the rows' weights.")
 @click.option("--skip-missing-target", is_flag=True, help="Leave out rows that have no target.")
-@click.option("--sample-weight", help="The column of the rows' weights.")
 @click.option(
-    "--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    "--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True), metavar="SHARE",
     help="Also score a second fit on this share of the rows, held out from it.",
 )  # fmt: skip
 @click.option("--test", type=FILE, help="Also score the model on this file.")
-@click.option("--n-estimators", type=int)
-@click.option("--learning-rate", type=float)
-@click.option("--form", type=click.Choice(["half_log", "full_log"]))
-@click.option("--loss", type=click.Choice(["linear", "square", "exponential"]))
-@click.option("--target-error", type=float)
-@click.option("--criterion", type=click.Choice(["error", "gini", "entropy"]))
-@click.option("--max-depth", type=int, help="For boosting, this gives trees in place of stumps.")
-@click.option("--min-samples-split", type=int)
-@click.option("--min-samples-leaf", type=int)
-@click.option("--min-weight-fraction-leaf", type=float)
-@click.option("--max-features", type=count_share_or_name, metavar="COUNT|SHARE|NAME")
-@click.option("--max-samples", type=count_share_or_name, metavar="COUNT|SHARE")
-@click.option("--bootstrap/--no-bootstrap", default=None)
-@click.option("--bootstrap-features/--no-bootstrap-features", default=None)
-@click.option("--n-jobs", type=int)
-@click.option("--seed", type=int)
 @table_options
+@keyword_options
 def fit(
     data: Path, target: str, algorithm: str | None, output: Path, drop: tuple[str, ...],
     categorical: tuple[str, ...], ordered: tuple[tuple[str, tuple[str, ...]], ...],
@@ -103,82 +85,90 @@ def fit(
     if writable_target(output).exists() and any(output.samefile(f) for f in (data, test) if f):
         raise ValueError(f"--output is {output}, which holds your data. Name another file.")
     roles = Roles(
-        target, sample_weight, drop, categorical, dict(ordered), (), True, skip_missing_target
-    )
-    table = read_for_fitting(data, roles, *reading)
-    assert table.y is not None
-    if algorithm is None:
-        algorithm = "forest_classifier" if holds_labels(table.y) else "forest_regressor"
-    fit_to = _fitter(algorithm, {k: v for k, v in options.items() if v is not None})
-    classes, present = None, None if table.weights is None else table.weights > 0
-    if algorithm.endswith(("regressor", "r2")):
-        kind = target_column(table.y)
-    else:
-        table, kind = table._replace(y=typed_labels(table.y)), LABELS
-        classes = classes_and_codes(table.y, present)[0]
-    columns, features = learn_features(table.X, present, kind)
-    table = table._replace(X=table.X._replace(read=(columns, features)))
-    if test:
-        rows = read_for_model(test, columns, classes, roles, *reading)
-        rows = rows._replace(X=encoded(rows.X, columns))
-    for line in table.notes:
+        target, sample_weight, drop, categorical, dict(ordered),
+        needs_target=True, skip_missing_target=skip_missing_target,
+    )  # fmt: skip
+    rows = read_for_fitting(data, roles, *reading)
+    variant = VARIANTS[algorithm] if algorithm else _forest_for(rows)
+    fit_to = fitter(variant, options)
+    rows, columns, classes = _learned(rows, variant)
+    # All that can be wrong with a file is found before the fit, and before the output is replaced.
+    tested = test and read_for_model(test, columns, classes, roles, *reading)
+    if tested:
+        tested = tested._replace(X=encoded(tested.X, columns))
+        if classes is None:
+            targets_of(tested.y, columns.target)
+    for line in (*rows.notes, *(f"{test}: {line}" for line in (tested.notes if tested else ()))):
         note(line)
-    model = fit_to(table.X, table.y, sample_weight=table.weights)
+    click.echo(f"{_how_read(rows, columns, classes, target)}\n")
+
+    model = fit_to(rows.X, rows.y, sample_weight=rows.weights)
     rb.save(model, output)
-    click.echo(f"Saved {repr(model).strip('<>')}, fitted on {table.X.n_rows} rows, to {output}")
-    click.echo(f"Training {_score(model, table)}")
-    if isinstance(model, rb.BaggedModel) and (
-        model.sampling.bootstrap or model.sampling.n_samples < model.training.present.sum()
-    ):
-        estimate = rb.out_of_bag(model, table.X, table.y)
-        click.echo(f"Out-of-bag {_worded(model, estimate.error, int(estimate.covered.sum()))}")
+    saved = f"Saved {repr(model).strip('<>')}, fitted on {rows.X.n_rows} rows, to {output}"
+    click.echo(printable(saved))
+    click.echo(f"Training {_score(model, rows)}")
+    if isinstance(model, rb.BaggedModel):
+        try:
+            estimate = rb.out_of_bag(model, rows.X, rows.y)
+            click.echo(f"Out-of-bag {_worded(model, estimate.error, int(estimate.covered.sum()))}")
+        except NoHonestEstimate as cause:
+            click.echo(f"No out-of-bag estimate: {cause}")
     if holdout:
-        n = table.X.n_rows
+        n = rows.X.n_rows
         order = subset(n, stream(options["seed"] or 0, 2**32), n)  # a stream that no member uses
-        held, kept = map(table.rows, np.split(order, [min(n - 1, max(1, round(holdout * n)))]))
+        held, kept = map(rows.rows, np.split(order, [min(n - 1, max(1, round(holdout * n)))]))
         click.echo(f"Held-out {_score(fit_to(kept.X, kept.y, sample_weight=kept.weights), held)}")
-    if test:
-        click.echo(f"Test {_score(model, rows)}")
+    if tested:
+        click.echo(f"Test {_score(model, tested)}")
 
 
-def _fitter(algorithm: str, given: dict[str, Any]) -> Callable[..., rb.Model]:
-    """The library's function with the options as its keywords, or as those of its learner."""
-    function = getattr(rb, algorithm)
-    accepted = signature(function).parameters
-    if "learner" in accepted:
-        is_regression = algorithm.endswith(("regressor", "r2"))
-        limits = {name: given.pop(name) for name in TREE_LIMITS if name in given}
-        if is_regression and limits:
-            trees = rb.regression_trees(
-                **{"max_depth": 3} | limits if "loss" in accepted else limits
-            )
-            given["learner"] = rb.resampled(trees) if "loss" in accepted else trees
-        elif not is_regression and (limits or algorithm == "bagging_classifier"):
-            depth = {} if algorithm == "bagging_classifier" else {"max_depth": 1}
-            given["learner"] = rb.trees(given.pop("criterion", "gini"), **depth | limits)
-        elif not is_regression:
-            criterion = given.pop("criterion", accepted["learner"].default.options.criterion)
-            given["learner"] = rb.stumps(criterion, n_jobs=given.pop("n_jobs", 1))
-    if unknown := [name for name in given if name not in accepted]:
-        raise ValueError(
-            f"--{unknown[0].replace('_', '-')} does not apply to {algorithm}. Remove it."
-        )
-    return partial(
-        function, **given, **({"progress": in_terminal()} if "progress" in accepted else {})
+def _forest_for(rows: "Data") -> Variant:
+    return FOREST_CLASSIFIER if holds_labels(rows.y) else FOREST_REGRESSOR
+
+
+def _learned(rows: "Data", variant: Variant) -> tuple["Data", Columns, Array | None]:
+    """The table with its cells read, once for all that follows; its columns; and its classes."""
+    present = None if rows.weights is None else rows.weights > 0
+    if variant.classifies:
+        rows = rows._replace(y=typed_labels(rows.y))
+        target, classes = LABELS, classes_and_codes(rows.y, present)[0]
+    else:
+        target, classes = target_column(rows.y), None
+    columns, features = learn_features(rows.X, present, target)
+    return rows._replace(X=rows.X._replace(read=(columns, features))), columns, classes
+
+
+def _how_read(rows: "Data", columns: Columns, classes: Array | None, target: str) -> Document:
+    assert rows.X.read is not None
+    gaps = np.isnan(rows.X.read[1]).sum(axis=0).tolist()
+
+    def lines() -> Iterator[tuple[str, str, Any]]:
+        plain = {j for j, kind in enumerate(columns.kinds) if described(kind) == "number"}
+        merged = plain if columns.count > MOST_LISTED and len(plain) > 1 else set()
+        for j, kind in enumerate(columns.kinds):
+            if j not in merged:
+                yield columns.name(j), described(kind), gaps[j] or ""
+        if merged:
+            yield f"({len(merged):,} columns)", "number", sum(gaps[j] for j in merged) or ""
+
+    what = (
+        described(columns.target)
+        if classes is None
+        else f"{len(classes)} classes: {listing(classes)}"
+    )
+    return Document(
+        (table(["Column", "Read as", "Missing"], [*lines(), (target, f"target, {what}", "")]),)
     )
 
 
 def _score(model: rb.Model, data: "Data") -> str:
-    assert data.y is not None
-    guesses, known = rb.predict(model, data.X), ~data.y.null
+    guesses = rb.predict(model, data.X)
     if model.classes is None:
         with np.errstate(over="ignore"):
-            losses = np.square(guesses - targets_of(data.y))
+            losses = np.square(guesses - targets_of(data.y, model.columns.target))
     else:
         losses = codes_of(guesses, model.classes) != codes_of(data.y.values, model.classes)
-    weights = known * (1 if data.weights is None else data.weights)
-    error = float(np.average(losses, weights=weights)) if weights.any() else np.nan
-    return _worded(model, error, int(known.sum()))
+    return _worded(model, float(np.average(losses, weights=data.weights)), len(losses))
 
 
 def _worded(model: rb.Model, error: float, n_rows: int) -> str:

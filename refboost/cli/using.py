@@ -29,10 +29,12 @@ EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington
     "--keep", multiple=True, metavar="COLUMN",
     help="A column to copy to the output, such as an id. Repeat it for more.",
 )  # fmt: skip
+@click.option("--n-jobs", type=int, help="Threads, or -1 for all cores.")
 @table_options
 def predict(
-    model_file: Path, data: Path, proba: bool, keep: tuple[str, ...], reading: Reading
-) -> None:
+    model_file: Path, data: Path, proba: bool, keep: tuple[str, ...], n_jobs: int | None,
+    reading: Reading,
+) -> None:  # fmt: skip
     """Print a prediction for each row of a table file, as CSV."""
     from refboost.files.tables.reading import Roles, read_for_model
 
@@ -42,11 +44,11 @@ def predict(
     table = read_for_model(data, model.columns, model.classes, Roles(keep=keep), *reading)
     X = encoded(table.X, model.columns)
     header = [*keep, "prediction"]
-    columns = [*map(_copied, table.kept), _predictions(model, rb.predict(model, X))]
+    columns = [*map(_copied, table.kept), _predictions(model, rb.predict(model, X, n_jobs=n_jobs))]
     if proba and model.classes is not None:
         header += [f"p({label})" for label in _predictions(model, model.classes)]
     rows = zip(*(map(as_cell, column) for column in columns), strict=True)
-    shares = rb.predict_proba(model, X).tolist() if proba else [[]] * X.n_rows
+    shares = rb.predict_proba(model, X, n_jobs=n_jobs).tolist() if proba else [[]] * X.n_rows
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(map(as_cell, header))
     out.writerows((*cells, *more) for cells, more in zip(rows, shares, strict=True))
@@ -91,10 +93,11 @@ def as_cell(text: str) -> str:
     default="text", help="A page is a lesson to step through in a browser.",
 )  # fmt: skip
 @click.option("--limit", default=20, show_default=True, help="Abridge lists longer than this.")
+@click.option("--member", type=int, help="Show the rules of this member or round, counted from 1.")
 @table_options
 def explain(
     model_file: Path | None, data: Path | None, target: str | None, example: str | None,
-    form: str | None, style: str, limit: int, reading: Reading,
+    form: str | None, style: str, limit: int, member: int | None, reading: Reading,
 ) -> None:  # fmt: skip
     """Show a model round by round, member by member, or as rules. DATA is its training file."""
     if (model_file is None) == (example is None):
@@ -102,9 +105,7 @@ def explain(
     if form and not example:
         raise click.UsageError("--form applies to --example alone: a model has its own. Remove it.")
     if data is None and (target or reading != Reading()):
-        raise click.UsageError(
-            "--target and the options for table files need DATA. Give that file."
-        )
+        raise click.UsageError("--target and the options for table files need DATA. Give it.")
     X: Any = None
     y: Any = None
     if model_file is None:
@@ -118,5 +119,5 @@ def explain(
         roles = Roles(target, needs_target=True, skip_missing_target=True)
         table = read_for_model(data, model.columns, model.classes, roles, *reading)
         X, y = encoded(table.X, model.columns), table.y
-    document = rb.explain(model, X, y, limit=limit)
+    document = rb.explain(model, X, y, limit=limit, member=member)
     click.echo(str(document) if style == "text" else getattr(document, style)())

@@ -12,6 +12,7 @@ from refboost.inputs.kinds import read
 from refboost.inputs.numerals import is_currency
 
 MOST_DIGITS = 17
+_STEPS = (times.DAY, 3600 * times.SECOND, 60 * times.SECOND, *(10**k for k in range(9, -1, -1)))
 
 
 def written(column: Column, value: float, digits: int = MOST_DIGITS) -> str:
@@ -32,13 +33,13 @@ def written(column: Column, value: float, digits: int = MOST_DIGITS) -> str:
         if is_currency(column.unit) and len(column.unit) == 1:
             return column.unit + number
         return f"{number}{' ' * (column.unit not in ('', '%'))}{column.unit}"
-    steps = (times.DAY, 3600 * times.SECOND, 60 * times.SECOND, *(10**k for k in range(9, -1, -1)))
     nanos = Fraction(value) * times.SECOND
-    if column.kind == "time":
-        step = steps[min(max(digits - 5, 0), len(steps) - 1)]
-        return times.time_text(round(nanos / step) * step)
-    step = next((step for step in steps if step * 10 ** (digits - 1) <= abs(nanos)), 1)
-    return times.duration_text(round(nanos / step) * step)
+    for place, step in enumerate(_STEPS):
+        rounded = round(nanos / step) * step
+        shown = place + 5 if column.kind == "time" else len(str(abs(rounded) // step or ""))
+        if shown >= digits or times.seconds_of(rounded) == value:
+            break
+    return (times.time_text if column.kind == "time" else times.duration_text)(rounded)
 
 
 def read_back(column: Column, text: str) -> float:

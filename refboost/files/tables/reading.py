@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Roles(NamedTuple):
 
 class Data(NamedTuple):
     X: CellTable
-    y: Cells | None = None
+    y: Any = None  # Cells, if a target was asked for
     weights: Floats | None = None
     kept: tuple[Cells, ...] = ()  # columns to carry through to the output
     notes: tuple[str, ...] = ()  # on what was left out
