@@ -42,7 +42,7 @@ def test_regions_are_the_predictions():
     model = rb.tree_classifier([[0, 0], [0, 1]], ["a", "b"])
     image = plot.decision_regions(model, [[0, 0], [0, 1]], ["a", "b"]).get_images()[0]
     assert (image.origin, image.get_array()[0, 0], image.get_array()[-1, 0]) == ("lower", 0, 1)
-    with pytest.raises(ValueError, match="two numeric columns"):
+    with pytest.raises(ValueError, match="two columns"):
         plot.decision_regions(rb.tree_classifier(*noisy(9)), *noisy(9))
 
 
