@@ -27,6 +27,7 @@ from refboost.equations import (
     vote,
     weighted_error,
 )
+from refboost.explaining.evaluation import evaluate
 from refboost.explanation import explain
 from refboost.extending import extend
 from refboost.files.models.format import model_schema
@@ -53,7 +54,7 @@ from refboost.models.single_tree import tree_classifier, tree_regressor
 __all__ = [
     "BaggedModel", "BoostedModel", "Learner", "Model", "Stump", "Tree", "TreeModel",
     "adaboost", "adaboost_mh", "adaboost_r2", "alpha", "bagging_classifier", "bagging_regressor",
-    "bias_variance", "bootstrap_sample", "datasets", "exact", "explain", "extend",
+    "bias_variance", "bootstrap_sample", "datasets", "evaluate", "exact", "explain", "extend",
     "extra_trees_classifier", "extra_trees_regressor", "feature_importances", "forest_classifier",
     "forest_regressor", "gentle_adaboost", "history", "init_weights", "load", "margins",
     "model_schema", "named_importances", "normalizer", "out_of_bag", "predict", "predict_proba",
