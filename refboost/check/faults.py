@@ -64,8 +64,8 @@ FAULTS = {name: Cause(name, clause, advice) for name, clause, advice in (
     ("unsmoothed-leaf", "REAL-OUTPUT",
      "A pure leaf has infinite log-odds. Add a little to each class's weight."),
     ("wrong-output", "REAL-OUTPUT",
-     "A leaf's output must be half the log of its classes' ratio of weights. If round 1 is "
-     "right, look at the update."),
+     "A leaf's output must be half the log of its classes' ratio of weights, or in gentle "
+     "AdaBoost its weighted mean label. If round 1 is right, look at the update."),
     ("unguarded-zero-error", "ADA-PERFECT",
      "A perfect learner has ε = 0, so α divides by 0, and the next weights are 0/0. Stop at ε = "
      "0."),

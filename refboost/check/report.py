@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from refboost.check.faults import Cause, cause_of
+from refboost.check.faults import cause_of
 
 ASPECTS = {
     "running": "running",
@@ -52,12 +52,18 @@ class Fault:
         return "\n".join(lines)
 
 
-def fault(name: str | Cause, step: str | int, what: str, expected: Any, found: Any) -> Fault:
+def fault(name: str, step: str | int, what: str, expected: Any, found: Any) -> Fault:
     """A catalogued fault at a step, which is a text or the number of a round."""
-    cause = cause_of(name) if isinstance(name, str) else name
+    cause = cause_of(name)
     where, number = (f"round {step}", step) if isinstance(step, int) else (step, None)
     expected, found = (v.item() if hasattr(v, "item") else v for v in (expected, found))
     return Fault(cause.name, cause.clause, where, what, expected, found, cause.advice, number)
+
+
+def renamed(found: Fault, name: str) -> Fault:
+    """The same step and numbers, with the cause that turned out to explain them."""
+    cause = cause_of(name)
+    return replace(found, name=name, clause=cause.clause, cause=cause.advice)
 
 
 @dataclass(frozen=True)
@@ -166,31 +172,31 @@ def could_not_run(subject: str, reason: str) -> Report:
     return Report(subject, 0, 0, "runs", error=reason)
 
 
-class Sighting(NamedTuple):
-    """A fault in one of several runs, with the known causes that would explain it."""
+class Symptom(NamedTuple):
+    """A fault in one of several runs, with the names of the mistakes that reproduce that run."""
 
     run: int
     size: tuple[int, ...]  # rows first
     fault: Fault
-    suspects: tuple[Cause, ...] = ()
+    suspects: tuple[str, ...] = ()
 
 
-def clearest(sightings: Sequence[Sighting]) -> Sighting:
+def clearest(symptoms: Sequence[Symptom]) -> Symptom:
     """The smallest run that shows the cause which explains the most rows.
 
     A tiny run fits many causes, so the name comes from all the runs together.
     """
-    support: Counter[Cause] = Counter()
-    for each in sightings:
+    support: Counter[str] = Counter()
+    for each in symptoms:
         support.update(dict.fromkeys(each.suspects, each.size[0] ** 2))
     for cause, weight in support.most_common(1):
-        if 3 * weight > sum(each.size[0] ** 2 for each in sightings):
-            best = min((s for s in sightings if cause in s.suspects), key=lambda s: s.size)
-            rivals = [c.name for c, w in support.items() if w == weight and c != cause]
-            advice = cause.advice + f" These rows also fit: {', '.join(rivals)}." * bool(rivals)
-            named = replace(best.fault, name=cause.name, clause=cause.clause, cause=advice)
+        if 3 * weight > sum(each.size[0] ** 2 for each in symptoms):
+            best = min((s for s in symptoms if cause in s.suspects), key=lambda s: s.size)
+            named = renamed(best.fault, cause)
+            if rivals := [c for c, w in support.items() if w == weight and c != cause]:
+                named = replace(named, cause=f"{named.cause} These also fit: {', '.join(rivals)}.")
             return best._replace(fault=named)
-    return min(sightings, key=lambda each: each.size)
+    return min(symptoms, key=lambda each: each.size)
 
 
 def _shown(value: Any) -> str:

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refboost import datasets
+from refboost._base import Array
+from refboost.check.trace.algorithms import ALGORITHMS
+from refboost.check.trace.format import Trace
 from refboost.extras import needs_extra
 from refboost.numerics.generator import uniforms
 
-
 Rows = tuple[tuple[float, ...], ...]
+SHAPES = (2, 6400, 1), (3, 6400, -1), (3, 8, 1), (1, 6400, -1)  # features, values of each, sign
 
 
 class Case(NamedTuple):
@@ -39,33 +42,85 @@ def case(
     return Case(rows(X), tuple(np.asarray(y).tolist()), n_estimators, new, seed)
 
 
-def ordinary_cases() -> list[Case]:
-    """The worked examples, and sets of 80 rows, since some libraries will not split small ones.
+class Suite(NamedTuple):
+    task: str
+    ordinary: list[Case]  # a fault on one of these is more than an edge case
+    others: list[Case]
+    can_shrink: bool  # few rows cannot show a fault of chance, and an ensemble is slow to fit
+
+
+def suite_for(trace: Trace, n_classes: int | None, examples: int, seed: int, quick: bool) -> Suite:
+    """The cases for the algorithm and the task that a trace's settings declare."""
+    algorithm = ALGORITHMS[trace.algorithm]
+    implied = "regression" if trace.criterion == "squared_error" else "classification"
+    task = algorithm.task or trace.task or implied
+    n_classes = 2 if algorithm.only_two_classes else n_classes or algorithm.n_classes
+    is_signed = task == "classification" and n_classes == algorithm.n_classes == 2
+
+    def relabelled(each: Case, n_estimators: int | None = None) -> Case:
+        codes = np.array(each.y) > 0
+        y = each.y if is_signed else codes * (1.5 if task == "regression" else 1)
+        return case(each.X, y, n_estimators or each.n_estimators)
+
+    def drawn(n_rows: int, n_estimators: int) -> list[Case]:
+        tables = (_noisy_table(k, n_rows, *shape[:2]) for k, shape in enumerate(SHAPES[:3]))
+        count = None if task == "regression" else n_classes
+        return [
+            case(X, _targets(signal, noise, count), n_estimators) for X, signal, noise in tables
+        ]
+
+    if algorithm.steps == "members":
+        others = [relabelled(each, 5) for each in (*edge_cases()[2:], *list(tiny_cases())[:3])]
+        return Suite(task, drawn(30, 30)[1:], [drawn(10, 20)[0], *others], can_shrink=False)
+    count = 1 if algorithm.steps == "nodes" else None
+    two_class = ordinary_cases()
+    small = [*two_class[:2], two_class[-1], *list(tiny_cases())[:: 5 if quick else 1]]
+    others = [
+        relabelled(c, count) for c in (*small, *edge_cases(), *generated_cases(examples, seed))
+    ]
+    if is_signed:
+        return Suite(task, two_class[2:-1], others, can_shrink=True)
+    small = [each for n_rows in (4, 6, 12) for each in drawn(n_rows, count or 4)]
+    return Suite(task, drawn(80, count or 12), small + others, can_shrink=True)
+
+
+def _noisy_table(seed: int, n_rows: int, n_features: int, levels: int) -> tuple[Array, ...]:
+    """X, a signal in it, and a uniform draw for each row.
 
     Values are multiples of 1/64, which float32 and decimal text both hold exactly.
     """
+    draws = uniforms(seed, n_rows * (n_features + 1)).reshape(n_rows, -1)
+    X = np.floor(draws[:, 1:] * levels) / 64
+    signal = np.abs(draws[:, 1] - 0.4) + (draws[:, 2:].sum(axis=1) - (n_features - 1) / 2) / 4
+    return X - X.max() / 2, signal, draws[:, 0]
+
+
+def _targets(signal: Array, noise: Array, n_classes: int | None) -> Array:
+    if n_classes is None:
+        return np.asarray(np.round(640 * signal + 64 * noise**4) / 64)
+    ranks = np.argsort(np.argsort(signal + (noise - 0.5) / 4))
+    return np.asarray(ranks * min(n_classes, len(ranks)) // len(ranks))
+
+
+def ordinary_cases() -> list[Case]:
+    """The worked examples, and sets of 80 rows, since some libraries will not split small ones."""
     cases = [
         case(*datasets.li_hang(), 3),
         case(datasets.harrington()[0].round(), datasets.harrington()[1], 3),
     ]
-    for seed, (n_features, levels, sign) in enumerate(
-        [(2, 6400, 1), (3, 6400, -1), (3, 8, 1), (1, 6400, -1)]
-    ):
-        draws = uniforms(seed, 80 * (n_features + 1)).reshape(80, -1)
-        X = np.floor(draws[:, 1:] * levels) / 64
-        signal = np.abs(draws[:, 1] - 0.4) + (draws[:, 2:].sum(axis=1) - (n_features - 1) / 2) / 4
-        y = np.where((signal > 0.25) != (draws[:, 0] < 0.08), sign, -sign)
-        cases.append(case(X - X.max() / 2, y, 12))
+    for seed, (n_features, levels, sign) in enumerate(SHAPES):
+        X, signal, noise = _noisy_table(seed, 80, n_features, levels)
+        cases.append(case(X, np.where((signal > 0.25) != (noise < 0.08), sign, -sign), 12))
     return cases
 
 
 def edge_cases() -> list[Case]:
-    """A flawless stump of each polarity, rows that nothing separates, and no edge at all."""
+    """A perfect stump of each polarity, rows that nothing separates, and no edge at all."""
     line, halves = np.arange(80).reshape(-1, 1), np.repeat([-1, 1], 40)
     tied = np.array([1, 1, 1, -1, -1, 1, 1, 1])  # two equal errors, so a tied vote
     xor = [[0, 0], [0, 1], [1, 0], [1, 1]]
     return [
-        case(line, halves, 3),
+        case(np.hstack([line, line % 7]), halves, 3),
         case(line, -halves, 3),
         case(
             [[0, 5], [0, 5], [0, 5], [1, 5], [1, 5], [1, 5], [1, 5]], [1, 1, -1, -1, -1, -1, 1], 4
@@ -124,6 +179,9 @@ def simpler(each: Case) -> list[Case]:
     found += [case(np.delete(X, f, axis=1), y, rounds) for f in range(X.shape[1]) if X.shape[1] > 1]
     for parts in {min(len(y), k) for k in (2, 4, 16)}:
         for gone in np.array_split(np.arange(len(y)), parts):
-            if len(set(np.delete(y, gone).tolist())) == 2:
-                found.append(case(np.delete(X, gone, axis=0), np.delete(y, gone), rounds))
+            labels, codes = np.unique(kept := np.delete(y, gone), return_inverse=True)
+            are_class_numbers = y.dtype.kind == "i" and y.min() == 0  # they must leave no gap
+            if len(labels) > 1:
+                rows = np.delete(X, gone, axis=0)
+                found.append(case(rows, codes if are_class_numbers else kept, rounds))
     return [other for other in dict.fromkeys([*found, case(ranks, y, rounds)]) if other != each]

@@ -2,17 +2,18 @@
 
 import json
 import os
-import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import IO, Any
 
-from refboost.check.drive.calling import Failure
+from refboost.check.drive.calling import AdapterError, Failure
 from refboost.check.drive.cases import Case
 from refboost.check.drive.implementation import drive
+from refboost.check.drive.lifeline import tethered
 from refboost.check.report import Report
 from refboost.check.trace.format import TraceError, parse_json
 from refboost.inputs.arguments import real_number
@@ -32,16 +33,17 @@ def check_command(
     """Like `check_implementation`, for a program. A text is run by the shell, and a list as it is.
 
     The program reads {"X", "y", "n_estimators"} lines until its input ends, and answers each with
-    a {"rounds", "predictions"} line. It need not flush.
+    a line that has a trace's steps and its "predictions", or those alone. It need not flush.
 
     Spec: CHECK-DRIVE
     """
     time_limit = real_number("time_limit", time_limit, 0.001, 1e6)
-    return drive(lambda cases: _answers(command, cases, time_limit), examples, seed, settings)
+    answerer = partial(_answers, command, time_limit)
+    return drive(answerer, examples=examples, seed=seed, **settings)
 
 
 def _answers(
-    command: str | Sequence[str], cases: Sequence[Case], time_limit: float
+    command: str | Sequence[str], time_limit: float, cases: Sequence[Case]
 ) -> Iterator[Any]:
     """A case is blamed only when it fails alone: a dying program may lose buffered answers."""
     done, batch, failures = 0, len(cases), 0
@@ -63,18 +65,20 @@ def _run(
     with file() as given, file() as out, file() as errors:
         given.writelines(json.dumps(each.as_dict()).encode() + b"\n" for each in cases)
         given.seek(0)
+        streams = {"stdin": given, "stdout": out, "stderr": errors}
         try:
-            process = subprocess.Popen(
-                command, stdin=given, stdout=out, stderr=errors,
-                shell=isinstance(command, str), start_new_session=True,
-            )  # fmt: skip
+            with tethered(command, shell=isinstance(command, str), **streams) as process:
+                failure = _wait(process, (out, errors), time_limit)
         except OSError as cause:
-            return [], Failure("crash", f"a program that cannot start ({cause})")
-        failure = _wait(process, (out, errors), time_limit)
+            raise AdapterError(f"The program cannot start: {cause}.") from None
+        has_read = os.lseek(given.fileno(), 0, os.SEEK_CUR) > 0  # the program shared this offset
         out.seek(0)
         errors.seek(max(0, os.fstat(errors.fileno()).st_size - 300))
         lines = [line for line in out.read(MAX_OUTPUT_BYTES).splitlines() if line.strip()]
         last_words = " ".join(errors.read().decode(errors="replace").split())
+    if failure is None and not lines and not has_read:
+        ending = f"The program ended with code {process.returncode} before it read its input."
+        raise AdapterError(f"{ending} {last_words}".strip())
     if failure is None and process.returncode != 0:
         failure = Failure("crash", f"exit code {process.returncode} ({last_words})")
     answers = []
@@ -94,17 +98,10 @@ def _wait(
     process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], seconds: float
 ) -> Failure | None:
     deadline = time.monotonic() + seconds
-    try:
-        while time.monotonic() < deadline:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.02)
-                return None
-            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT_BYTES for file in outputs):
-                return Failure("garbage", "a flood of output")
-        return Failure("hang", f"nothing after {seconds:g} seconds")
-    finally:
-        if hasattr(os, "killpg"):  # the shell's children too
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+    while time.monotonic() < deadline:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.02)
+            return None
+        if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT_BYTES for file in outputs):
+            return Failure("garbage", "a flood of output")
+    return Failure("hang", f"nothing after {seconds:g} seconds")

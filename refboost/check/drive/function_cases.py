@@ -1,8 +1,10 @@
 """Inputs for the six functions, with the oracle's answers and the fault that each one exposes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from refboost import exact
 from refboost.numerics.generator import uniforms
@@ -14,6 +16,24 @@ CLAUSES = {
     "update_weights": "ADA-UPDATE",
     "bootstrap_sample": "BAG-SAMPLE",
     "vote": "ADA-VOTE",
+}
+GENERAL_FAULTS = {
+    "weighted_error": "wrong-error",
+    "alpha": "wrong-alpha",
+    "update_weights": "wrong-update",
+    "vote": "wrong-vote",
+}
+# The results that each mistake can give. A function that gives none of them has a general fault.
+MISTAKES: dict[str, Callable[..., Any]] = {
+    "unweighted-error": lambda weights, losses: [losses.mean(), losses.sum()],
+    "log1p-alpha": lambda e: np.outer([0.5, 1], np.log1p([1 / e - 1, (1 / e - 1) ** 0.5])).ravel(),
+    "stale-normaliser": lambda weights, alpha, margins: [weights * np.exp(-alpha * margins)],
+    "flipped-update": lambda weights, alpha, margins: [
+        (raw := weights * np.exp(alpha * margins)) / raw.sum()
+    ],
+    "reversed-vote": lambda predictions, alphas: [-np.sign(alphas @ predictions)],
+    "last-learner-only": lambda predictions, alphas: [predictions[-1]],
+    "unweighted-vote": lambda predictions, alphas: [np.sign(predictions.sum(axis=0))],
 }
 
 
@@ -60,7 +80,7 @@ def _inputs(name: str) -> Iterator[tuple[dict[str, Any], str, bool]]:
             yield {"error": error}, exposes, False
         yield from (({"error": error}, "unguarded-zero-error", True) for error in (0.0, 1.0))
     if name == "update_weights":
-        for weights, say, margins, exposes, is_edge in (
+        for weights, alpha, margins, exposes, is_edge in (
             ([0.5, 0.5], 0.0, [1, -1], "wrong-update", False),
             ([0.5, 0.5], 0.5, [1, 1], "stale-normaliser", False),
             ([0.5, 0.5], 0.5, [1, -1], "flipped-update", False),
@@ -68,19 +88,19 @@ def _inputs(name: str) -> Iterator[tuple[dict[str, Any], str, bool]]:
             ([0.0, 0.25, 0.75], 0.5, [-1, -1, 1], "wrong-update", True),
             ([0.5, 0.5], 800.0, [1, -1], "overflow", True),
         ):
-            yield {"weights": weights, "alpha": say, "margins": margins}, exposes, is_edge
+            yield {"weights": weights, "alpha": alpha, "margins": margins}, exposes, is_edge
     if name == "vote":
-        for predictions, says, exposes, is_edge in (
+        for predictions, alphas, exposes, is_edge in (
             ([[1, -1]], [1.0], "reversed-vote", False),
             ([[1, -1], [1, -1], [-1, 1]], [1.0, 1.0, 1.0], "last-learner-only", False),
             ([[1, -1], [-1, 1], [-1, 1]], [3.0, 1.0, 1.0], "unweighted-vote", False),
             ([[1, -1], [-1, 1]], [1.0, 1.0], "wrong-vote", True),
             ([[1, -1], [1, 1]], [-2.0, 1.0], "wrong-vote", True),
         ):
-            yield {"predictions": predictions, "weights": says}, exposes, is_edge
+            yield {"predictions": predictions, "weights": alphas}, exposes, is_edge
     for seed in range(20):
         if arguments := _drawn(name, seed, 3 + seed):
-            yield arguments, f"wrong-{name.split('_')[0].replace('weighted', 'error')}", False
+            yield arguments, GENERAL_FAULTS[name], False
 
 
 def _drawn(name: str, seed: int, n: int) -> dict[str, Any] | None:

@@ -8,26 +8,16 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Floats
-from refboost.analysis.cuts import sorted_columns
 from refboost.check.drive.calling import Failure, attempt
 from refboost.check.drive.cases import Case, edge_cases, ordinary_cases, tiny_cases
-from refboost.check.drive.function_cases import CLAUSES, Example, examples
+from refboost.check.drive.function_cases import CLAUSES, GENERAL_FAULTS, MISTAKES, Example, examples
 from refboost.check.judge.samples import sample_fault
-from refboost.check.judge.weak import Choice, judge_choices
-from refboost.check.report import Cause, Fault, Finding, Report, clearest, failed, fault, passed
+from refboost.check.judge.stumps import Choice, candidates_of
+from refboost.check.judge.weak import judge_choices
+from refboost.check.report import Fault, Finding, Report, clearest, failed, fault, passed
 from refboost.inputs.arguments import one_of
 from refboost.learners.protocol import Learner, labels_of
 from refboost.numerics.generator import uniforms
-
-ADVICE = {
-    "init_weights": "Each of the n weights is 1/n.",
-    "weighted_error": "ε is the missed rows' weight divided by the weight of all rows.",
-    "alpha": "α is ½ ln((1 − ε)/ε), or twice that. ε = 0 must not crash or give NaN.",
-    "update_weights": "Multiply by exp(−α·margin), then divide by the sum of the results.",
-    "bootstrap_sample": "Give n indices from 0 to n − 1, the same ones for the same seed.",
-    "vote": "Each row takes the label with the most weight behind it.",
-}
-IMPURE = "Its arguments must be left as they were."
 
 
 def check_function(name: str, function: Callable[..., Any]) -> Report:
@@ -60,11 +50,11 @@ def _try(
     arguments = [np.array(value) if isinstance(value, list) else value for value in given]
     dtype = None if name == "vote" else np.float64
     found = attempt(lambda: np.asarray(function(*arguments), dtype=dtype))
-    cause, expected = Cause(example.exposes, CLAUSES[name], ADVICE[name]), example.expected
+    cause, expected = example.exposes, example.expected
     if not all(map(np.array_equal, arguments, given)):
-        cause, found = cause._replace(name="changes-its-arguments", advice=IMPURE), "changed input"
+        cause, found = "changes-its-arguments", "changed input"
     elif isinstance(found, Failure):
-        found = found.message
+        cause, found = cause if cause == "unguarded-zero-error" else found.kind, found.message
     elif name == "vote":
         pairs: Any = (
             zip(found.tolist(), expected, strict=True)
@@ -78,17 +68,29 @@ def _try(
         if np.allclose(found, expected, rtol=1e-5, atol=1e-7):
             return None
         if name == "alpha" and example.is_edge and found * np.sign(expected) > 3:
-            return f"a flawless learner gets α = {abs(found):.4g}"
+            return f"a perfect learner gets α = {abs(found):.4g}"
         if example.exposes == "missing-normaliser":
             return "the weights must already sum to 1"
         if example.exposes == "overflow":
             return "the update overflows at an α of 800"
+    if cause == "overflow" or (
+        cause in MISTAKES and not _is_acted_out(MISTAKES[cause], given, found)
+    ):
+        cause = GENERAL_FAULTS[name]
     found, expected = (v.tolist() if isinstance(v, np.ndarray) else v for v in (found, expected))
-    return replace(fault(cause, name, "the result", expected, found), input=example.arguments)
+    result = fault(cause, name, "the result", expected, found)
+    return replace(result, clause=CLAUSES[name], input=example.arguments)
+
+
+def _is_acted_out(mistake: Callable[..., Any], given: list[Any], found: Any) -> bool:
+    with np.errstate(all="ignore"):
+        results = np.asarray(mistake(*map(np.array, given)))
+    is_numbers = found.dtype.kind in "fiu"
+    return is_numbers and any(r.shape == found.shape and np.allclose(r, found) for r in results)
 
 
 def _samples(function: Callable[..., Any], n: int = 20) -> Finding:
-    cause = Cause("wrong-sample", "BAG-SAMPLE", ADVICE["bootstrap_sample"])
+    cause = "wrong-sample"
     samples = {}
     for seed in range(200):
         first, again = (attempt(lambda: np.asarray(function(n, seed))) for _ in range(2))  # noqa: B023
@@ -144,7 +146,7 @@ def _input(each: Case, weights: Floats) -> dict[str, Any]:
 
 
 def _choices(k: int, each: Case, learner: Learner) -> Iterator[Choice | Fault]:
-    columns = sorted_columns(np.array(each.X))
+    candidates = candidates_of(np.array(each.X))
     for number in (1, 2, 3):
         X, y, weights = np.array(each.X), np.array(each.y), _weights(each, number)
 
@@ -165,10 +167,18 @@ def _choices(k: int, each: Case, learner: Learner) -> Iterator[Choice | Fault]:
         elif not np.array_equal(first, again):
             problem = "ignores-its-seed", "a second fit with the same seed", "the same", "not"
         if problem:
-            cause = Cause(problem[0], "ADA-LEARNER", "A learner is a pure function of its input.")
-            found = fault(cause, "the fit", *problem[1:])
+            found = fault(problem[0], "the fit", *problem[1:])
             yield replace(found, input=_input(each, _weights(each, number)))
             return
         yield Choice(
-            k, number, each.size, columns, (y + 1) // 2, 2, weights, (first + 1) // 2, False, 1e-6
+            k,
+            number,
+            each.size,
+            candidates,
+            (y + 1) // 2,
+            2,
+            weights,
+            (first + 1) // 2,
+            False,
+            1e-6,
         )

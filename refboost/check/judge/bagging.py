@@ -1,135 +1,174 @@
-"""Judging a recorded tree, bagged model or forest. Seeds are never compared."""
+"""Judging a recorded bagged model or forest. Seeds are never compared."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from refboost._base import Bools, Floats, Ints
 from refboost.bagging.fitting import bagging_classifier, bagging_regressor
+from refboost.check.judge.nodes import visits
 from refboost.check.judge.precision import rounding
-from refboost.check.judge.samples import NO_BOOTSTRAP, has_power, sample_fault
-from refboost.check.judge.trees import (
-    EMPTY_CHILD,
-    NOT_BEST,
-    WRONG_PATH,
-    Grown,
-    Verdict,
-    conventions_of,
-    judge_trees,
+from refboost.check.judge.samples import balanced_sample_fault, has_power, sample_fault
+from refboost.check.judge.trees import Grown, judge_trees, leaf_shares, splits_finding
+from refboost.check.judge.votes import accepted, tie_notes, totals_of, vote_fault, winners_of
+from refboost.check.report import (
+    Fault,
+    Finding,
+    Report,
+    failed,
+    fault,
+    not_checked,
+    passed,
+    renamed,
 )
-from refboost.check.judge.votes import accepted, tie_notes, totals_of
-from refboost.check.report import Cause, Finding, Report, failed, fault, not_checked, passed
-from refboost.check.trace.format import Member, TraceError
-from refboost.check.trace.runs import Run
+from refboost.check.trace.runs import Run, probabilities
 
-WRONG_VOTE = Cause("wrong-vote", "BAG-VOTE", "The answer is the class with the most votes.")
-WRONG_MEAN = Cause("wrong-mean", "BAG-MEAN", "The answer is the plain mean of the members'.")
-NOT_A_NUMBER = Cause("not-a-number", "TREE-LEAF", "A leaf without rows has no mean or majority.")
-UNSEEN_CLASS = Cause(
-    "sample-not-used", "BAG-LOOP", "The member was not trained on the sample that is recorded."
-)
+Samples = dict[int, Ints]  # by the member's number
 
 
 @np.errstate(all="ignore")  # a faulty run may hold any numbers at all
-def judge_tree(run: Run) -> Report:
-    tree = Grown("", "$.nodes", run.trace.nodes or [], run.start, run.final)
-    verdict = judge_trees(run, [tree])
-    if found := verdict.fault:
-        aspect = {NOT_BEST.name: "learner", WRONG_PATH.name: "vote", EMPTY_CHILD.name: "edge_cases"}
-        findings = {aspect.get(found.name, "arithmetic"): failed(found)}
-    else:
-        findings = {"arithmetic": passed(), "learner": _splits(run, verdict), "vote": passed()}
-    return Report("tree", verdict.n_splits, len(tree.nodes), "nodes", **findings)  # type: ignore[arg-type]
-
-
-@np.errstate(all="ignore")
 def judge_bagging(run: Run) -> Report:
-    """Spec: CHECK-SAMPLES, CHECK-VOTE"""
-    members = run.trace.members or []
+    """Spec: CHECK-SAMPLES, CHECK-VOTE, CHECK-VERDICT"""
+    members, name = run.trace.members or [], run.trace.algorithm
     samples = {m: np.array(each.sample) for m, each in enumerate(members) if each.sample}
     if not members:
-        return Report(run.trace.algorithm, 0, 0, "members")
+        return Report(name, 0, 0, "members")
     broken = run.outputs < 0 if run.classes else ~np.isfinite(run.outputs)
     if broken.any():
         m, row = np.argwhere(broken)[0]
-        found = fault(NOT_A_NUMBER, f"member {m}", f"the prediction for row {row}", "valid", "nan")
-        return Report(run.trace.algorithm, 0, len(members), "members", edge_cases=failed(found))
-    sampling, weights = _sampling(run, samples)
-    learner = _members(run, members, samples, weights)
-    vote = _mean(run) if run.classes is None else _vote(run, members, samples)
-    differ = bool((run.outputs != run.outputs[0]).any())
-    informative = len(members) if differ else len(samples) * has_power(samples, len(run.y))
-    notes = () if differ else ("all members predict alike, so the vote is hardly tested",)
-    return Report(
-        run.trace.algorithm,
-        informative,
-        len(members),
-        "members",
-        sampling,
-        learner,
-        vote,
-        notes=notes,
-    )
+        found = fault(
+            "not-a-number", f"member {m}", f"the prediction for row {row}", "valid", "nan"
+        )
+        return Report(name, 0, len(members), "members", edge_cases=failed(found))
+    sampling = _sampling(run, samples)
+    learner, shares = _members(run, samples)
+    vote = _mean(run) if run.classes is None else _vote(run, samples, shares)
+    findings = sampling, learner, vote
+    is_seen = all(finding.status != "not_checked" for finding in findings)
+    notes = () if _differ(run) else ("all members predict alike, so the vote is hardly tested",)
+    return Report(name, len(samples) * is_seen, len(members), "members", *findings, notes=notes)
 
 
-def _sampling(run: Run, samples: dict[int, Ints]) -> tuple[Finding, Floats]:
-    """The finding, and the weight that each draw of a row carries into the learner."""
+def _differ(run: Run) -> bool:
+    return bool((run.outputs != run.outputs[0]).any())
+
+
+def _sampling(run: Run, samples: Samples) -> Finding:
     trace, n = run.trace, len(run.y)
     if not samples:
-        return not_checked("the trace has no samples"), np.ones(n)
-    size = trace.max_samples * n if isinstance(trace.max_samples, float) else trace.max_samples
-    found = sample_fault(samples, run.start, bootstrap=trace.bootstrap, size=size)
-    if found and not sample_fault(samples, np.full(n, 1 / n), bootstrap=trace.bootstrap, size=size):
-        return passed(conventions=["sample_weight goes to the learner, not the draw"]), run.start
-    if found:
-        return failed(found), np.ones(n)
-    drawn = len(next(iter(samples.values())))
-    other_size = [f"samples of {drawn} rows"] * (size is None and drawn != n)
-    return passed("the samples are as chance would give them", conventions=other_size), np.ones(n)
+        return not_checked("the trace has no samples. Record each member's sample")
+
+    def sampling_fault(chances: Floats) -> Fault | None:
+        size = trace.max_samples
+        if isinstance(size, str):
+            return balanced_sample_fault(samples, run.y, chances, bootstrap=trace.bootstrap)
+        size = size * n if isinstance(size, float) else size
+        return sample_fault(samples, chances, bootstrap=trace.bootstrap, size=size)
+
+    conventions, present = [], run.start > 0
+    if found := sampling_fault(run.start):
+        if np.ptp(run.start) == 0 or all(
+            sampling_fault(e / e.sum()) for e in (present, present | 1)
+        ):
+            return failed(found)
+        conventions.append("sample_weight goes to the learner, not the draw")
+    if trace.bootstrap and not has_power(samples, n):
+        return not_checked("there are too few draws to test. Record more members or more rows")
+    if trace.max_samples is None and (drawn := len(next(iter(samples.values())))) != n:
+        conventions.append(f"samples of {drawn} rows")
+    return passed("the samples are as chance would give them", conventions=conventions)
 
 
-def _members(run: Run, members: list[Member], samples: dict[int, Ints], weights: Floats) -> Finding:
+def _members(run: Run, samples: Samples) -> tuple[Finding, Floats | None]:
+    """The finding, and the mean of the leaves' class shares if every member's are known."""
+    members, every_tree = run.trace.members or [], []
+    if found := _sample_unused(run, samples):
+        return failed(found), None
     subspaces = ["features are drawn for each member: that is random subspaces"]
     subspaces *= any(each.features for each in members)
+    # Few draws cannot show whether sample_weight went to the draw or to the learner.
+    for weights in [np.ones(len(run.y)), run.start][: 1 + (np.ptp(run.start) > 0)]:
+        if trees := list(_trees(run, samples, weights)):
+            outcome = judge_trees(run, trees, any_split_will_do=run.trace.criterion is None)
+            every_tree.append(
+                (outcome.fault is None, bool(outcome.reading.criterion), outcome, trees)
+            )
+    if every_tree:
+        *_, outcome, trees = max(every_tree, key=lambda each: (*each[:2], each[2].n_splits))
+        if outcome.fault:
+            return failed(outcome.fault), None
+        if outcome.n_splits:
+            is_whole = run.classes is not None and len(trees) == len(members)
+            shares = _mean_shares(run, trees, outcome.reading.strict) if is_whole else None
+            return splits_finding(run, outcome, *subspaces), shares
+    if run.algorithm.draws_features and not subspaces:
+        return not_checked(
+            "a forest's draws of features show only in its members' nodes. Record them with the "
+            'samples, or write "algorithm": "bagging" to have the rest judged'
+        ), None
+    if not _differ(run) or not _have_learnt(run, samples):
+        return not_checked("nothing shows that the members learnt from their samples"), None
+    return passed("they fit their samples better than chance", conventions=subspaces), None
+
+
+def _trees(run: Run, samples: Samples, weights: Floats) -> Iterator[Grown]:
+    shares = probabilities(run) if run.classes and run.trace.criterion else None
+    for m, each in enumerate(run.trace.members or ()):
+        if each.nodes is not None and m in samples:
+            own = weights * np.bincount(samples[m], minlength=len(weights)) * (each.weights or 1)
+            if own.any():
+                yield Grown(
+                    f"member {m}, ", f"$.members[{m}].nodes", each.nodes, own, run.outputs[m],
+                    each.features, None if shares is None else shares[m],
+                )  # fmt: skip
+
+
+def _mean_shares(run: Run, trees: list[Grown], strict: bool) -> Floats:
+    totals = np.zeros((len(run.y), run.n_classes))
+    for tree in trees:
+        for visit in visits(run, tree.nodes, tree.path, strict=strict):
+            if visit.feature is None:
+                totals[visit.rows] += leaf_shares(run, tree, visit)
+    return totals / len(trees)
+
+
+def _sample_unused(run: Run, samples: Samples) -> Fault | None:
     for m, sample in samples.items() if run.classes else ():
         if (unseen := np.setdiff1d(run.outputs[m], run.y[sample])).size:
             what, label = "each predicted class", run.label(unseen[0])
-            return failed(fault(UNSEEN_CLASS, f"member {m}", what, "in the sample", label))
-    if _saw_every_row(run):
-        cause, what = UNSEEN_CLASS if samples else NO_BOOTSTRAP, "the number of flawless members"
-        cause = cause._replace(name=NO_BOOTSTRAP.name)
-        return failed(fault(cause, "member 0 onwards", what, "near 0 on these rows", len(members)))
-    trees = [
-        Grown(
-            f"member {m}, ", f"$.members[{m}].nodes", each.nodes,
-            weights * np.bincount(samples[m], minlength=len(weights)),
-            run.outputs[m], each.features,
-        )
-        for m, each in enumerate(members)
-        if each.nodes is not None and m in samples and weights[samples[m]].any()
-    ]  # fmt: skip
-    if not trees:
-        unjudged = "a member needs its sample and its nodes to be judged"
-        return passed(unjudged, conventions=subspaces) if subspaces else not_checked(unjudged)
-    verdict = judge_trees(run, trees)
-    if verdict.fault and verdict.fault.name == NOT_BEST.name and not run.trace.criterion:
-        return passed(conventions=["the splits are best under no known criterion"])
-    return failed(verdict.fault) if verdict.fault else _splits(run, verdict, *subspaces)
-
-
-def _splits(run: Run, verdict: Verdict, *more: str) -> Finding:
-    summary = f"{verdict.n_splits} splits are best under {verdict.reading.criterion}"
-    return passed(summary, conventions=[*conventions_of(verdict, run), *more])
+            return fault("sample-not-used", f"member {m}", what, "in the sample", label)
+    if not _saw_every_row(run):
+        return None
+    leaves_out_rows = any(len(np.unique(sample)) < len(run.y) for sample in samples.values())
+    name = "sample-not-used" if leaves_out_rows else "no-bootstrap"
+    what = "the number of perfect members"
+    return fault(name, "member 0 onwards", what, "near 0 on these rows", len(run.outputs))
 
 
 def _saw_every_row(run: Run) -> bool:
-    """Whether every member is flawless on rows so irregular that bagged trees never are."""
+    """Whether every member is perfect on rows so irregular that bagged trees never are."""
     if not run.trace.bootstrap or len(run.outputs) < 5 or (run.outputs != run.y).any():
+        return False
+    if any(run.levels):  # our own trees would take the levels' numbers for an order
         return False
     bag = bagging_regressor if run.classes is None else bagging_classifier
     missed = np.array([member(run.X) != run.y for member in bag(run.X, run.y, 100).members])
     if run.classes is None:
         return bool(missed.any(axis=1).all())
-    # A smoother learner may be flawless where trees are not, so the labels must also be noisy.
+    # A smoother learner may be perfect where trees are not, so the labels must also be noisy.
     return bool(missed.any(axis=1).all() and missed.mean() > 0.06)
+
+
+def _have_learnt(run: Run, samples: Samples) -> bool:
+    """Whether predictions and y go together on the drawn rows, by three standard errors."""
+    products = [np.zeros(0)]
+    for m, sample in samples.items():
+        rows = np.unique(sample)
+        pair = np.stack([run.outputs[m, rows], run.y[rows]])[:, :, None]
+        pair = pair == np.arange(run.n_classes) if run.classes else pair / np.abs(run.y).max()
+        products.append((pair - pair.mean(axis=1, keepdims=True)).prod(axis=0).sum(axis=1))
+    terms = np.concatenate(products)
+    return bool(terms.sum() > 3 * np.linalg.norm(terms))
 
 
 def _mean(run: Run) -> Finding:
@@ -140,42 +179,34 @@ def _mean(run: Run) -> Finding:
         return passed()
     row = int(np.argmax(wrong))
     what = f"the prediction for row {row}"
-    return failed(fault(WRONG_MEAN, "the final vote", what, mean[row], run.final[row]))
+    return _failed_vote(run, fault("wrong-mean", "the final vote", what, mean[row], run.final[row]))
 
 
-def _vote(run: Run, members: list[Member], samples: dict[int, Ints]) -> Finding:
-    votes = totals_of(run.outputs, np.ones(len(members)), run.n_classes)
-    winners = votes == votes.max(axis=1, keepdims=True)
-    soft = _soft_winners(run, members)
-    voting = run.trace.voting
-    if accepted(winners, run.final).all() and not (voting == "soft" and soft is not None):
-        return passed(conventions=tie_notes(run, winners))
+def _vote(run: Run, samples: Samples, shares: Floats | None) -> Finding:
+    votes = totals_of(run.outputs, np.ones(len(run.outputs)), run.n_classes)
+    hard, voting = winners_of(votes, 0), run.trace.voting
+    soft = None if shares is None else winners_of(shares, 1e-6)
+    if (table := probabilities(run)) is not None:
+        soft = winners_of(table.mean(axis=0), 2 * rounding(table).max() + 1e-6)
+    is_plurality = accepted(hard, run.final)
+    if is_plurality.all() and not (voting == "soft" and soft is not None):
+        return passed(conventions=tie_notes(run, hard))
     if voting != "hard" and soft is not None:
-        winners = soft
-        if accepted(soft, run.final).all():
-            return passed(conventions=["soft votes: the members' probabilities are averaged"])
-    elif voting != "hard" and _may_be_soft(run, votes, samples, ~accepted(winners, run.final)):
-        note = "soft votes, it seems; record each member's probabilities to have that verified"
-        return passed(conventions=[note])
-    row = int(np.argmin(accepted(winners, run.final)))
-    labels = run.label(winners[row].argmax()), run.label(run.final[row])
-    return failed(fault(WRONG_VOTE, "the final vote", f"the prediction for row {row}", *labels))
+        if not accepted(soft, run.final).all():
+            return _failed_vote(run, vote_fault(run, soft if voting or table is not None else hard))
+        averaged = "soft votes: the members' probabilities are averaged"
+        return passed(averaged) if voting else passed(conventions=[averaged])
+    if voting != "hard" and _may_be_soft(run, votes, samples, ~is_plurality):
+        return not_checked("soft votes, it seems. Record each member's probabilities or nodes")
+    return _failed_vote(run, vote_fault(run, hard))
 
 
-def _soft_winners(run: Run, members: list[Member]) -> Bools | None:
-    if any(each.probabilities is None for each in members):
-        return None
-    for m, each in enumerate(members):
-        for i, shares in enumerate(each.probabilities or ()):
-            if len(shares) != run.n_classes or not all(0 <= share <= 1.001 for share in shares):
-                path = f"$.members[{m}].probabilities[{i}]"
-                raise TraceError(f"`{path}` must be {run.n_classes} numbers from 0 to 1.")
-    table = np.array([each.probabilities for each in members], dtype=np.float64)
-    mean = table.mean(axis=0)
-    return np.asarray(mean >= mean.max(axis=1, keepdims=True) - 2 * rounding(table).max() - 1e-6)
+def _failed_vote(run: Run, found: Fault) -> Finding:
+    is_last_only = (run.outputs[-1] == run.final).all()
+    return failed(renamed(found, "last-learner-only") if is_last_only else found)
 
 
-def _may_be_soft(run: Run, votes: Floats, samples: dict[int, Ints], differs: Bools) -> bool:
+def _may_be_soft(run: Run, votes: Floats, samples: Samples, differs: Bools) -> bool:
     """Whether averaged probabilities could explain the rows that go against the plurality."""
     n_members = len(run.outputs)
     pure_leaves = [(run.outputs[m, rows] == run.y[rows]).all() for m, rows in samples.items()]

@@ -1,21 +1,20 @@
 """Judging one or many boosting runs of an implementation, under one convention for them all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from refboost.analysis.cuts import sorted_columns
+from refboost.check.judge.audit import Audit
 from refboost.check.judge.causes import suspects
 from refboost.check.judge.conventions import Inference, describe, infer
-from refboost.check.judge.replay import Replay
-from refboost.check.judge.votes import judge_vote
-from refboost.check.judge.weak import Choice, Rule, judge_choices, least_error
+from refboost.check.judge.stumps import Choice, Search, candidates_of, least_error
+from refboost.check.judge.votes import Outcome, judge_vote
+from refboost.check.judge.weak import judge_choices
 from refboost.check.report import (
-    Cause,
     Finding,
     Report,
-    Sighting,
+    Symptom,
     clearest,
     failed,
     fault,
@@ -24,77 +23,79 @@ from refboost.check.report import (
 )
 from refboost.check.trace.runs import Run
 
-OUTVOTED = Cause(
-    "outvoted-perfect-learner", "ADA-PERFECT",
-    "A flawless learner has an infinite α and decides alone. Its finite stand-in is too small.",
-)  # fmt: skip
-WRONG_COUNT = Cause(
-    "wrong-round-count", "ADA-LOOP", "The loop's bounds or its stopping test are wrong."
-)
-STOPS_AT_ONCE = Cause(
-    "weights-ignored", "ADA-LEARNER",
-    "The run ends after round 1, as it would if the learner ignored the weights and came back with "
-    "the same stump, whose error is now ½.",
-)  # fmt: skip
-
-
-def size_of(run: Run) -> tuple[int, ...]:
-    return (*run.X.shape, run.trace.n_estimators or len(run.outputs))
+AT_A_PERFECT_LEARNER = {"unguarded-zero-error", "perfect-without-alpha", "infinity-times-zero"}
 
 
 @np.errstate(all="ignore")  # a faulty run may hold any numbers at all
 def judge_boosting(
-    runs: Sequence[Run], *, crashes: Sequence[Sighting] = (), show_input: bool = False
+    runs: Sequence[Run],
+    ordinary: Collection[int] | None = None,
+    crashes: Sequence[Symptom] = (),
+    refusals: Sequence[Symptom] = (),
 ) -> Report:
-    """Spec: CHECK-REPLAY, CHECK-VERDICT"""
+    """Where the checker chose the data, `ordinary` numbers the runs that are no edge case.
 
-    def finding(result: Finding | Sequence[Sighting]) -> Finding:
+    `crashes` are those at edge cases. `refusals` are faults only if the learner had an edge.
+
+    Spec: CHECK-REPLAY, CHECK-VERDICT
+    """
+
+    def finding(result: Finding | Sequence[Symptom]) -> Finding:
         if isinstance(result, Finding):
             return result
         best = clearest(result)
-        if not show_input or best.fault.input:
+        if ordinary is None or best.fault.input:
             return failed(best.fault)
-        trace = runs[best.run].trace
-        given = {"X": trace.X, "y": trace.y, "n_estimators": trace.n_estimators}
-        return failed(replace(best.fault, input=given))
+        return failed(replace(best.fault, input=runs[best.run].input))
 
     inferred = infer(runs, runs[0].trace.learning_rate)
-    slips, edge_faults = _slips(runs, inferred)
+    bad_rounds, at_edges = _by_kind(_bad_rounds(runs, inferred), ordinary)
     outcomes = {
-        k: judge_vote(run)
+        k: judge_vote(run, [state.weights for state in inferred.audits[k].states])
         for k, run in enumerate(runs)
-        if len(run.outputs) and not any(each.run == k for each in edge_faults)
-        and not _has_nan(run)
-    }  # fmt: skip
-    wrong_votes = [
-        Sighting(k, size_of(runs[k]), outcome.fault, outcome.suspects)
-        for k, outcome in outcomes.items()
-        if outcome.fault
-    ]
-    learner, rule = _learner(runs, inferred.replays, is_known=not slips)
-    for k in (k for k, outcome in outcomes.items() if not outcome.fault and not slips):
-        edge_faults += _ending(k, runs[k], inferred.replays[k], rule)
-
-    steps = [step for each in inferred.replays for step in each.steps]
-    flawless = sum(
-        any(step.flawless for step in inferred.replays[k].steps)
-        for k in outcomes
-        if len(set(runs[k].y[runs[k].start > 0].tolist())) > 1
+        if len(run.outputs) and not _has_nan(run) and not any(each.run == k for each in at_edges)
+    }
+    bad_votes, votes_at_edges = _by_kind(
+        [Symptom(k, runs[k].size, o.fault, o.suspects) for k, o in outcomes.items() if o.fault],
+        ordinary,
     )
-    informative = int(sum(step.informative for step in steps) + flawless)
-    arithmetic = slips or _arithmetic(runs[0], inferred)
-    if 0 < inferred.convention.n_free >= inferred.evidence and not slips:
+    learner, search = _learner(runs, inferred.audits, is_known=not bad_rounds)
+    is_exhaustive = search is not None and search.is_exhaustive
+    bad_counts = []
+    for k in (k for k, outcome in outcomes.items() if not outcome.fault and not bad_rounds):
+        at_edges += _outvoted(k, runs[k], inferred.audits[k])
+        bad_counts += _miscounted(k, runs[k], inferred.audits[k], is_exhaustive)
+    bad_counts, counts_at_edges = _by_kind(bad_counts, ordinary)
+    at_edges += [*crashes, *votes_at_edges, *counts_at_edges, *(refusals if is_exhaustive else ())]
+
+    arithmetic = _named(bad_rounds, runs, inferred) or bad_counts or _arithmetic(runs[0], inferred)
+    vote = bad_votes or (passed() if outcomes else not_checked("there is no vote to replay"))
+    informative = _informative(runs, inferred, outcomes)
+    if 0 < inferred.convention.n_free >= inferred.evidence and not bad_rounds:
         informative = 0
-    vote = wrong_votes or (passed() if outcomes else not_checked("there is no vote to replay"))
-    notes = [note for step in steps for note in step.notes]
-    notes += [note for outcome in outcomes.values() for note in outcome.notes]
-    edges = [*crashes, *edge_faults] or (
-        passed(conventions=notes) if notes or flawless
-        else not_checked("no flawless learner, and no learner without an edge, came up")
-    )  # fmt: skip
+    if (
+        ordinary is not None
+        and isinstance(arithmetic, Finding)
+        and not _shows_update(runs, inferred)
+    ):
+        informative, arithmetic = 0, not_checked("no run gets far enough to show an update")
+    edges = at_edges or _edge_cases(runs, inferred, outcomes)
     total = sum(len(run.outputs) for run in runs)
     findings = finding(arithmetic), finding(learner), finding(vote), finding(edges)
     return Report(runs[0].trace.algorithm, informative, total, "rounds", *findings)
+
+
+def _by_kind(
+    symptoms: list[Symptom], ordinary: Collection[int] | None
+) -> tuple[list[Symptom], list[Symptom]]:
+    """The symptoms of a fault that shows on ordinary data, and those of one at an edge case."""
+    usual, at_edges = list[Symptom](), list[Symptom]()
+    for each in symptoms:
+        is_at_edge = AT_A_PERFECT_LEARNER & {each.fault.name, *each.suspects}
+        (at_edges if is_at_edge else usual).append(each)
+    if ordinary is None or any(each.run in ordinary for each in usual):
+        return usual, at_edges
+    return [], at_edges + usual
 
 
 def _has_nan(run: Run) -> bool:
@@ -103,29 +104,42 @@ def _has_nan(run: Run) -> bool:
     return bool(np.isnan(run.alphas.values[given]).any() or not valid.all())
 
 
-def _slips(runs: Sequence[Run], inferred: Inference) -> tuple[list[Sighting], list[Sighting]]:
-    """The first bad round of each run: in the ordinary arithmetic, and at a flawless learner."""
-    bad = [(k, each.fault) for k, each in enumerate(inferred.replays) if each.fault]
-    seen = sorted((Sighting(k, size_of(runs[k]), found) for k, found in bad), key=lambda s: s.size)
-    at_edges = [each for each in seen if each.fault.name == "unguarded-zero-error"]
-    slips = [each for each in seen if each.fault.name != "unguarded-zero-error"]
-    if not slips or runs[0].trace.algorithm == "real_adaboost":
-        return slips, at_edges
+def _bad_rounds(runs: Sequence[Run], inferred: Inference) -> list[Symptom]:
+    """The first one of each run, the smallest run first."""
+    found = [Symptom(k, runs[k].size, a.fault) for k, a in enumerate(inferred.audits) if a.fault]
+    return sorted(found, key=lambda each: each.size)
+
+
+def _named(bad_rounds: list[Symptom], runs: Sequence[Run], inferred: Inference) -> list[Symptom]:
+    if not bad_rounds or runs[0].algorithm.leaf_output:
+        return bad_rounds
     if runs[0].trace.learning_rate and (free := infer(runs, None)).fits and free.evidence > 1:
-        advice = (
-            f"The update acts as a rate of {free.convention.step:.4g}, not the declared "
-            f"{runs[0].trace.learning_rate:g}. The rate scales α in both the vote and the update, "
-            "and one form's α with the other form's update halves or doubles it."
-        )
-        cause = Cause("wrong-rate", "ADA-RATE", advice)
-        return [each._replace(suspects=(cause,)) for each in slips], at_edges
+        return [each._replace(suspects=("wrong-rate",)) for each in bad_rounds]
     # The smallest runs give the input to show, and the largest tell the causes apart.
-    telling = slips if len(slips) <= 60 else slips[:50] + slips[-10:]
-    replays, convention = inferred.replays, inferred.convention
-    named = [
-        s._replace(suspects=suspects(runs[s.run], replays[s.run], convention)) for s in telling
+    telling = bad_rounds if len(bad_rounds) <= 40 else bad_rounds[:30] + bad_rounds[-10:]
+    loss = inferred.convention.loss
+    return [
+        each._replace(suspects=suspects(runs[each.run], len(inferred.audits[each.run].steps), loss))
+        for each in telling
     ]
-    return named, at_edges
+
+
+def _informative(runs: Sequence[Run], inferred: Inference, votes: Collection[int]) -> int:
+    n_perfect = sum(
+        any(step.perfect for step in inferred.audits[k].steps)
+        for k in votes
+        if np.ptp(runs[k].y[runs[k].start > 0]) > 0
+    )
+    return int(n_perfect + sum(step.informative for a in inferred.audits for step in a.steps))
+
+
+def _shows_update(runs: Sequence[Run], inferred: Inference) -> bool:
+    """Whether a run with the most classes has a second round that depends on the first."""
+    most = max(run.n_classes for run in runs)
+    return any(
+        run.n_classes == most and sum(step.informative for step in audit.steps) > 1
+        for run, audit in zip(runs, inferred.audits, strict=True)
+    )
 
 
 def _arithmetic(run: Run, inferred: Inference) -> Finding:
@@ -137,15 +151,23 @@ def _arithmetic(run: Run, inferred: Inference) -> Finding:
             f"α is not the textbook's. It would fit {conventions[-1]}, but too few rounds show "
             "that. Record more rounds, or declare learning_rate"
         )
-    totals = [sum(map(float, each.weights)) for each in run.trace.rounds or () if each.weights]
+    totals = [weights.values.sum() for weights in run.weights.values()]
     if any(abs(total - 1) > 0.01 + 1e-4 * len(run.y) for total in totals):
         conventions.append("the weights are not normalised")
     return passed(form, conventions=conventions)
 
 
+def _edge_cases(runs: Sequence[Run], inferred: Inference, outcomes: dict[int, Outcome]) -> Finding:
+    steps = [(runs[k], step) for k in outcomes for step in inferred.audits[k].steps]
+    notes = [note for each in (*(s for _, s in steps), *outcomes.values()) for note in each.notes]
+    if notes or any(s.perfect or s.error > 1 - 1 / run.n_classes - 1e-6 for run, s in steps):
+        return passed(conventions=notes)
+    return not_checked("no perfect learner, and no learner without an edge, came up")
+
+
 def _learner(
-    runs: Sequence[Run], replays: list[Replay], *, is_known: bool
-) -> tuple[Finding | list[Sighting], Rule | None]:
+    runs: Sequence[Run], audits: list[Audit], *, is_known: bool
+) -> tuple[Finding | list[Symptom], Search | None]:
     trace = runs[0].trace
     if not is_known:
         return not_checked("the arithmetic is wrong, so the learner's weights are unknown"), None
@@ -153,48 +175,56 @@ def _learner(
         return not_checked("AdaBoost.R2 allows any regressor"), None
     if trace.resampled:
         return passed(conventions=["rows are resampled by weight, as declared"]), None
-    largest_first = sorted(range(len(runs)), key=lambda k: size_of(runs[k]), reverse=True)
-    choices = [choice for k in largest_first for choice in _choices(k, runs[k], replays[k])]
+    choices = []
+    for k in sorted(range(len(runs)), key=lambda k: runs[k].size, reverse=True):
+        # After a perfect learner the run is decided, and libraries go on in many ways.
+        perfect = [step.perfect for step in audits[k].steps]
+        n_rounds = perfect.index(True) + 1 if any(perfect) else len(perfect)
+        choices += _choices(k, runs[k], audits[k], range(n_rounds))
     declared = None if trace.criterion == "squared_error" else trace.criterion
-    return judge_choices(choices, declared, real=trace.algorithm == "real_adaboost")
+    return judge_choices(choices, declared, real=bool(runs[0].algorithm.leaf_output))
 
 
-def _choices(k: int, run: Run, replayed: Replay) -> Iterator[Choice]:
+def _choices(k: int, run: Run, audit: Audit, rounds: Sequence[int]) -> Iterator[Choice]:
+    """A round after the last has the weights that it would have got, and the last predictions."""
     present = run.start > 0
-    columns, alphas = sorted_columns(run.X[present]), run.alphas.values
-    for m, (state, step) in enumerate(zip(replayed.states, replayed.steps, strict=False)):
-        predictions = run.outputs[m] if run.outputs.ndim == 2 else run.outputs[m].argmax(axis=1)
+    candidates = candidates_of(run.X[present], run.levels, run.trace.categories or "auto")
+    for m in rounds:
+        state, last = audit.states[m], min(m, len(run.outputs) - 1)
+        predictions = run.outputs[last].argmax(-1) if run.outputs.ndim > 2 else run.outputs[last]
         yield Choice(
-            k, m + 1, size_of(run), columns, run.y[present], run.n_classes, state.weights[present],
-            predictions[present], bool(alphas[m] < 0) and run.n_classes == 2,
-            1e-6 + 2 * state.drift + 2 * float(state.ghost.sum()),
+            k, m + 1, run.size, candidates, run.y[present], run.n_classes, state.weights[present],
+            predictions[present], bool(run.alphas.values[last] < 0) and run.n_classes == 2,
+            1e-6 + 2 * state.drift + 2 * float(state.floor_gain.sum()),
         )  # fmt: skip
-        if step.flawless:  # the run is decided, and libraries go on in many ways
-            return
 
 
-def _ending(k: int, run: Run, replayed: Replay, rule: Rule | None) -> Iterator[Sighting]:
-    """Whether a flawless learner decides the vote, and the run has the rounds that it should."""
-    present, n_rounds, asked = run.start > 0, len(run.outputs), run.trace.n_estimators
-    flawless = [m for m, step in enumerate(replayed.steps) if step.flawless]
-    wrong = present & (run.final != run.y)
-    if run.classes is None:
-        wrong &= ~np.isclose(run.final, run.y, rtol=1e-6, atol=0)
-    if flawless and wrong.any():
-        row = int(np.argmax(wrong))
+def _missed_rows(run: Run) -> list[int]:
+    is_right = np.isclose(run.final, run.y, rtol=1e-6 * (run.classes is None), atol=0)
+    return np.flatnonzero((run.start > 0) & ~is_right).tolist()
+
+
+def _outvoted(k: int, run: Run, audit: Audit) -> Iterator[Symptom]:
+    perfect = [m for m, step in enumerate(audit.steps) if step.perfect]
+    for row in _missed_rows(run)[:1] if perfect else ():
         what = f"the final prediction for row {row}"
         labels = run.label(run.y[row]), run.label(run.final[row])
-        yield Sighting(k, size_of(run), fault(OUTVOTED, flawless[0] + 1, what, *labels))
+        yield Symptom(k, run.size, fault("outvoted-perfect-learner", perfect[0] + 1, what, *labels))
+
+
+def _miscounted(k: int, run: Run, audit: Audit, is_exhaustive: bool) -> Iterator[Symptom]:
+    n_rounds, asked = len(run.outputs), run.trace.n_estimators
     if asked is None or asked == n_rounds:
         return
     if n_rounds < asked:
         # Only a learner that is known to find the best stump can be said to have had an edge left.
-        is_exact = rule is not None and rule.min_leaf == 1 and not rule.grid
-        if not is_exact or flawless or not wrong.any() or replayed.fault:
+        if not is_exhaustive or audit.fault or not _missed_rows(run):
             return
-        weights = replayed.states[-1].weights[present]
-        best = least_error(sorted_columns(run.X[present]), run.y[present], weights, run.n_classes)
-        if not 1e-3 < best < 0.48 or not replayed.steps[-1].informative:
+        if any(step.perfect for step in audit.steps) or not audit.steps[-1].informative:
             return
-    found = fault(WRONG_COUNT, min(n_rounds, asked) + 1, "the number of rounds", asked, n_rounds)
-    yield Sighting(k, size_of(run), found, (STOPS_AT_ONCE,) if n_rounds == 1 else ())
+        if not 1e-3 < least_error(*_choices(k, run, audit, [n_rounds])) < 0.48:
+            return
+    step = min(n_rounds, asked) + 1
+    found = fault("wrong-round-count", step, "the number of rounds", asked, n_rounds)
+    # A learner that ignores the weights comes back with its first stump, whose error is now ½.
+    yield Symptom(k, run.size, found, ("weights-ignored",) * (n_rounds == 1 and asked > 2))

@@ -1,26 +1,30 @@
-"""Naming the likely cause of a fault in the arithmetic, by acting out the usual mistakes.
+"""Naming the cause of a fault in the arithmetic, by acting out the usual mistakes.
 
 The equations have already found the fault. Nothing here can clear or accuse a run.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Floats
+from refboost.analysis.cuts import class_weights
 from refboost.check.judge.discrete import losses_of
-from refboost.check.judge.replay import Convention, Replay
-from refboost.check.report import Cause
+from refboost.check.judge.stumps import best_stumps
 from refboost.check.trace.runs import Run
+
+ROUNDS_AFTER = 25  # a mistake is acted out this far past the fault; rounding then takes over
 
 
 class Moment(NamedTuple):
     """What a faulty update has to hand. Labels are −1 and +1."""
 
     weights: Floats
-    say: float  # on the half-log scale
+    alpha: float  # on the half-log scale
+    losses: Floats
     factors: Floats  # the right ones, in the run's own form
     y: Floats
     outputs: Floats
@@ -28,10 +32,16 @@ class Moment(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    cause: Cause
+    """The steps of a round. Each is the right one unless it is given."""
+
+    name: str
+    # The losses that the round may have been scored on, if not those of its recorded predictions.
+    scored: Callable[[Run, int, Floats], Iterable[Floats]] | None = None
     error: Callable[[Floats, Floats], float] = lambda w, losses: float(w @ losses / w.sum())
     log_odds: Callable[[float], float] = lambda odds: float(np.log(odds))
+    unshrunk: float = 0  # the part of the log-odds that the rate does not reach
     update: Callable[[Moment], Floats] = lambda at: at.weights * at.factors
+    updates_as_scored: bool = True
     weights_stay_right: bool = False
 
 
@@ -40,138 +50,133 @@ def _plain_sum(weights: Floats, losses: Floats) -> float:
 
 
 def _with_margins(margins: Callable[[Moment], Floats]) -> Callable[[Moment], Floats]:
-    return lambda at: at.weights * np.exp(-at.say * margins(at))
-
-
-STALE_NORMALISER = Cause(
-    "stale-normaliser", "ADA-UPDATE",
-    "The new weights are divided by the old sum, so ε is scaled by Σw. Sum them after the update.",
-)  # fmt: skip
-NO_NORMALISER = Cause(
-    "missing-normaliser", "ADA-ERROR", "Neither the weights nor ε are divided by the sum Σw."
-)
-ENSEMBLE = Cause(
-    "ensemble-reweight", "ADA-UPDATE",
-    "The weights follow the whole ensemble's prediction. They must follow the new learner's alone.",
-)  # fmt: skip
-LOG1P = Cause("log1p-alpha", "ADA-ALPHA", "α takes ln(1 + x) for ln x, so it is above 0 at ε = ½.")
-BASE = Cause("log-base", "ADA-ALPHA", "α takes the logarithm to base 10 or 2, not the natural one.")
-ZERO_ONE = Cause("zero-one-labels", "ADA-UPDATE", "The exponent has labels 0 and 1, not −1 and +1.")
-FLIPPED = Cause("flipped-update", "ADA-UPDATE", "The exponent's sign is wrong: misses lose weight.")
-FROZEN = Cause("weights-not-updated", "ADA-UPDATE", "The weights never change.")
-UNWEIGHTED = Cause("unweighted-error", "ADA-ERROR", "ε counts the missed rows, not their weight.")
-NO_K = Cause("missing-class-term", "SAMME-ALPHA", "α lacks the term ln(K − 1).")
-UPSIDE_DOWN = Cause("inverted-odds", "ADA-ALPHA", "α takes ε/(1 − ε), the odds upside down.")
-STALE_POLARITY = Cause(
-    "stale-polarity", "ADA-VOTE",
-    "The stored stump is not the trained one: its polarity was lost or overwritten.",
-)  # fmt: skip
-BOUNDARY_FLIP = Cause(
-    "boundary-flip", "ADA-ERROR",
-    "ε is off by the rows at the threshold. A stump is scored as x ≥ t but applied as x > t, "
-    "or the reverse.",
-)  # fmt: skip
+    return lambda at: at.weights * np.exp(-at.alpha * margins(at))
 
 
 def _mistakes(run: Run) -> Iterator[Mistake]:
+    is_two_class = run.classes is not None and run.n_classes == 2
+    has_one_learner = bool((run.outputs == run.outputs[0]).all())
     yield Mistake(
-        STALE_NORMALISER, _plain_sum, update=lambda m: m.weights * m.factors / m.weights.sum()
+        "stale-normaliser",
+        error=_plain_sum,
+        update=lambda at: at.weights * at.factors / at.weights.sum(),
     )
-    yield Mistake(NO_NORMALISER, _plain_sum)
-    if (run.outputs == run.outputs[0]).all() or (run.trace.rounds or [])[0].weights:
-        yield Mistake(FROZEN, update=lambda at: at.weights)
-    yield Mistake(UNWEIGHTED, error=lambda weights, losses: float(losses.mean()))
-    yield Mistake(FLIPPED, update=lambda at: at.weights / at.factors)
-    for right in (True, False):
-        yield Mistake(LOG1P, log_odds=lambda odds: float(np.log1p(odds)), weights_stay_right=right)
-        yield Mistake(
-            LOG1P,
-            log_odds=lambda odds: 2 * float(np.log1p(np.sqrt(odds))),
-            weights_stay_right=right,
-        )
-    yield Mistake(BASE, log_odds=lambda odds: float(np.log10(odds)))
-    yield Mistake(BASE, log_odds=lambda odds: float(np.log2(odds)))
-    yield Mistake(UPSIDE_DOWN, log_odds=lambda odds: -float(np.log(odds)))
+    yield Mistake("missing-normaliser", error=_plain_sum)
+    if has_one_learner or run.weights:
+        yield Mistake("weights-not-updated", update=lambda at: at.weights)
+    yield Mistake("unweighted-error", error=lambda weights, losses: float(losses.mean()))
+    yield Mistake("flipped-update", update=lambda at: at.weights / at.factors)
+    yield Mistake("alpha-left-out", update=lambda at: at.weights * np.exp(2 * at.losses))
+    yield Mistake("alpha-left-out", update=lambda at: at.weights * np.exp(at.losses))
+    for log1p, right in product((np.log1p, lambda odds: 2 * np.log1p(odds**0.5)), (True, False)):
+        yield Mistake("log1p-alpha", log_odds=log1p, weights_stay_right=right)
+    yield Mistake("log-base", log_odds=np.log10)
+    yield Mistake("log-base", log_odds=np.log2)
+    yield Mistake("inverted-odds", log_odds=lambda odds: -float(np.log(odds)))
+    if run.classes is None:
+        yield Mistake("unscaled-loss", lambda run, m, _: [np.abs(run.outputs[m] - run.y)])
+    elif has_one_learner and len(run.outputs) > 1:
+        yield Mistake("one-learner-object", _trained_stumps)
     if run.n_classes > 2:
-        yield Mistake(NO_K, log_odds=lambda odds: float(np.log(odds / (run.n_classes - 1))))
-    elif run.classes is not None:
+        others = run.n_classes - 1
+        yield Mistake("missing-class-term", log_odds=lambda odds: float(np.log(odds / others)))
+        yield Mistake("class-term-outside-rate", unshrunk=math.log(others))
+    if is_two_class:
+        yield Mistake("stale-polarity", _either_polarity)
+        yield Mistake("stale-polarity", _either_polarity, updates_as_scored=False)
+        yield Mistake("boundary-flip", _either_boundary, updates_as_scored=False)
+        yield Mistake("boundary-flip", _either_boundary)
         for margins in (
             lambda at: at.y * np.sign(at.score),
             lambda at: at.y * np.where(at.score < 0, -1, 1),
             lambda at: at.y * at.score,
-            lambda at: at.y * at.score / at.say,
+            lambda at: at.y * at.score / at.alpha,
         ):
-            yield Mistake(ENSEMBLE, update=_with_margins(margins))
+            yield Mistake("ensemble-reweight", update=_with_margins(margins))
         for margins in (
             lambda at: 1.0 * (at.y > 0) * (at.outputs > 0),
             lambda at: (at.y > 0) * at.outputs,
             lambda at: at.y * (at.outputs > 0),
         ):
-            yield Mistake(ZERO_ONE, update=_with_margins(margins))
+            yield Mistake("zero-one-labels", update=_with_margins(margins))
 
 
-def suspects(run: Run, replayed: Replay, convention: Convention) -> tuple[Cause, ...]:
-    """The mistakes that reproduce the run's numbers for longest, if beyond its first bad round."""
-    bad, rate = len(replayed.steps), run.trace.learning_rate or 1.0
-    with np.errstate(all="ignore"):
-        lasts = [
-            (_rounds_reproduced(run, mistake, form, rate, convention.loss, bad + 10), mistake.cause)
-            for mistake in _mistakes(run)
-            for form in (0.5, 1.0)
-        ]
-        longest = max(count for count, _ in lasts)
-        found = [cause for count, cause in lasts if count == longest > bad]
-        # A mistake that has been borne out for a further round outranks one round's signature.
-        nearby = list(_other_stump(run, replayed, convention))
-        found = found + nearby if longest > bad + 1 else nearby + found
-    return tuple(dict.fromkeys(found))
+def _either_polarity(run: Run, m: int, weights: Floats) -> list[Floats]:
+    return [1.0 * (run.outputs[m] != run.y), 1.0 * (run.outputs[m] == run.y)]
 
 
-def _rounds_reproduced(
-    run: Run, mistake: Mistake, form: float, rate: float, loss: str, at_most: int
-) -> int:
+def _either_boundary(run: Run, m: int, weights: Floats) -> Iterator[Floats]:
+    """The recorded stump, and then each that differs from it only on the rows at its threshold."""
+    outputs = run.outputs[m]
+    yield 1.0 * (outputs != run.y)
+    for column in run.X.T:
+        sides = [column[outputs == label] for label in np.unique(outputs)]
+        if len(sides) == 1 or sides[0].max() < sides[1].min() or sides[1].max() < sides[0].min():
+            for edge in {edge for side in sides for edge in (side.min(), side.max())}:
+                yield 1.0 * ((outputs != run.y) ^ (column == edge))
+
+
+def _trained_stumps(run: Run, m: int, weights: Floats) -> Iterator[Floats]:
+    """The stumps that the round would have trained. Only the last one was kept."""
+    if m == len(run.outputs) - 1:
+        yield 1.0 * (run.outputs[m] != run.y)
+        return
+    terms = class_weights(run.y, weights / weights.sum(), run.n_classes)
+    for criterion in ("gini", "error", "entropy"):
+        yield from (1.0 * (s.argmax(axis=1) != run.y) for s in best_stumps(run.X, terms, criterion))
+
+
+def suspects(run: Run, n_right: int, loss: str) -> tuple[str, ...]:
+    """The mistakes that reproduce a run which goes wrong after `n_right` rounds."""
+    names = (
+        mistake.name
+        for mistake, form in product(_mistakes(run), (0.5, 1.0))
+        for rate in _rates(run, mistake, form, loss)
+        if _reproduces(run, mistake, form, rate, loss, n_right)
+    )
+    return tuple(dict.fromkeys(names))
+
+
+def _rates(run: Run, mistake: Mistake, form: float, loss: str) -> Iterator[float]:
+    """The declared rate or 1, and then a round number that round 1 implies."""
+    yield run.trace.learning_rate or 1.0
+    if not run.trace.learning_rate and len(run.outputs) > 2 and mistake.name != "log-base":
+        error = np.float64(run.start @ losses_of(run, 0, loss))
+        log_odds = mistake.log_odds((1 - error) / error * (run.n_classes - 1))
+        rate = (run.alphas.values[0] / form - mistake.unshrunk) / (log_odds - mistake.unshrunk)
+        if 0 < (rate := float(f"{rate:.2g}")) <= 2 and rate != 1:
+            yield rate
+
+
+def _reproduces(
+    run: Run, mistake: Mistake, form: float, rate: float, loss: str, n_right: int
+) -> bool:
     weights, score, signs = run.start, np.zeros(len(run.y)), 2.0 * run.y - 1
-    rounds = (run.trace.rounds or [])[:at_most]
-    for m, each in enumerate(rounds):
-        losses, say = losses_of(run, m, loss), float(each.alpha or 0)
-        error = np.float64(mistake.error(weights, losses))
-        odds = (1 - error) / error * (run.n_classes - 1)
-        expected = form * rate * mistake.log_odds(odds)
-        fits = _close(say, expected) or (not 1e-7 < error < 1 - 1e-7 and not say * expected <= 0)
-        if each.weights is not None:
-            given = np.array(each.weights, dtype=np.float64)
-            fits &= np.allclose(given / given.sum(), weights / weights.sum(), 0.01, 1e-4)
-        if not fits or not (each.error is None or _close(float(each.error), float(error))):
-            return m
-        half = rate * float(np.log(odds)) / 2 if mistake.weights_stay_right else say / (2 * form)
-        factors = np.exp(half * (2 * losses - (form == 0.5)))
-        outputs = 2.0 * run.outputs[m] - 1
+    for m, each in enumerate((run.trace.rounds or [])[: n_right + ROUNDS_AFTER]):
+        recorded, alpha = losses_of(run, m, loss), float(each.alpha or 0)
+        if m > n_right and not (math.isfinite(alpha) and 1e-300 < weights.sum() < math.inf):
+            return True  # the mistake has wrecked the numbers, and nothing is left to compare
+        if m in run.weights:
+            given = run.weights[m].values
+            if not np.allclose(given / given.sum(), weights / weights.sum(), 0.01, 1e-4):
+                return False
+        for losses in mistake.scored(run, m, weights) if mistake.scored else [recorded]:
+            error = np.float64(mistake.error(weights, losses))
+            odds = (1 - error) / error * (run.n_classes - 1)
+            expected = form * (rate * mistake.log_odds(odds) + (1 - rate) * mistake.unshrunk)
+            is_extreme = not 1e-4 < error < 1 - 1e-4  # a guard or a stand-in then decides α
+            fits = _close(alpha, expected) or (is_extreme and not alpha * expected <= 0)
+            if fits and (each.error is None or _close(float(each.error), float(error))):
+                break
+        else:
+            return False
+        losses = losses if mistake.updates_as_scored else recorded
+        half = rate * float(np.log(odds)) / 2 if mistake.weights_stay_right else alpha / (2 * form)
+        factors, outputs = np.exp(half * (2 * losses - (form == 0.5))), 2.0 * run.outputs[m] - 1
         score = score + half * outputs
-        weights = mistake.update(Moment(weights, half, factors, signs, outputs, score))
-    return len(rounds)
+        weights = mistake.update(Moment(weights, half, losses, factors, signs, outputs, score))
+    return True
 
 
 def _close(found: float, expected: float) -> bool:
     return math.isclose(found, expected, rel_tol=1e-3, abs_tol=3e-4)
-
-
-def _other_stump(run: Run, replayed: Replay, convention: Convention) -> Iterator[Cause]:
-    """Whether the bad round's α belongs to a stump that is almost the recorded one."""
-    m, weights = len(replayed.steps), replayed.states[-1].weights
-    if run.classes is None or run.n_classes > 2 or "weight" in getattr(replayed.fault, "what", ""):
-        return
-    say, outputs = run.alphas.values[m], run.outputs[m]
-
-    def explains(misses: Array) -> bool:
-        odds = float(np.log(weights[~misses].sum() / weights[misses].sum()))
-        scales = (convention.scale, 0.5, 1.0)
-        return any(_close(say, s * odds) or (odds > 14 and say > 3) for s in scales)
-
-    if explains(outputs == run.y):
-        yield STALE_POLARITY
-    for column in run.X.T:
-        sides = [column[outputs == label] for label in set(outputs.tolist())]
-        if len(sides) == 1 or sides[0].max() < sides[1].min() or sides[1].max() < sides[0].min():
-            edges = {edge for side in sides for edge in (side.min(), side.max())}
-            if any(explains((outputs != run.y) ^ (column == edge)) for edge in edges):
-                yield BOUNDARY_FLIP

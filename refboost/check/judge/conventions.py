@@ -4,31 +4,32 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from refboost.check.judge.audit import Audit, Convention, audit
 from refboost.check.judge.discrete import judge_discrete, log_odds, losses_of
 from refboost.check.judge.real import judge_real
-from refboost.check.judge.replay import Convention, Replay, replay
 from refboost.check.trace.runs import Run
 
 USUAL_RATES = (0.5, 0.1, 0.01, 0.05, 0.2, 0.25, 0.3, 0.4, 0.6, 0.7, 0.75, 0.8, 0.9, 1.5)
+GUARDS = (1e-3, 1e-4, 1e-5, 1e-6, 1e-8)  # what gets added to ε, against a division by 0
 
 
 class Inference(NamedTuple):
     convention: Convention
-    replays: list[Replay]
+    audits: list[Audit]
 
     @property
     def evidence(self) -> int:
         """Rounds with the same error say the same thing, so they count once."""
-        steps = (step for each in self.replays for step in each.steps)
+        steps = (step for each in self.audits for step in each.steps)
         return len({round(step.error, 9) for step in steps if step.informative})
 
     @property
     def fits(self) -> bool:
-        return not any(each.fault for each in self.replays)
+        return not any(each.fault for each in self.audits)
 
 
 def infer(runs: Sequence[Run], rate: float | None) -> Inference:
@@ -38,26 +39,39 @@ def infer(runs: Sequence[Run], rate: float | None) -> Inference:
     """
     largest = sorted(runs, key=lambda run: run.outputs.size, reverse=True)[:6]
     if len(largest) < len(runs):  # the large runs tell conventions apart, and the rest must agree
-        convention = infer(largest, rate).convention
-        return Inference(convention, [_replay(run, convention) for run in runs])
+        found = _under(infer(largest, rate).convention, runs)
+        guarded = found if found.fits else _under(found.convention._replace(guard=GUARDS[0]), runs)
+        return _least_guard(guarded, runs) if guarded.fits and not found.fits else found
     best, best_credit = None, -math.inf
     for convention in _candidates(runs, rate):
-        found = Inference(convention, [_replay(run, convention) for run in runs])
+        found = _under(convention, runs)
         if found.fits and (convention.n_free < 2 or found.evidence > convention.n_free):
-            return found
-        credit = sum(sum(step.informative for step in each.steps) for each in found.replays)
+            return _least_guard(found, runs)
+        credit = sum(sum(step.informative for step in each.steps) for each in found.audits)
         # A free parameter can fit a round of every run for nothing, so it is charged as much.
         credit -= convention.n_free * len(runs)
-        if credit > best_credit and not found.fits:
+        if credit > best_credit and not found.fits and not convention.guard:
             best, best_credit = found, credit
     assert best is not None
     return best
 
 
+def _under(convention: Convention, runs: Sequence[Run]) -> Inference:
+    return Inference(convention, [_audit(run, convention) for run in runs])
+
+
+def _least_guard(found: Inference, runs: Sequence[Run]) -> Inference:
+    for guard in (g for g in GUARDS if g < found.convention.guard):
+        if not (tighter := _under(found.convention._replace(guard=guard), runs)).fits:
+            break
+        found = tighter
+    return found
+
+
 def describe(convention: Convention, run: Run) -> tuple[str, list[str]]:
     """The form in words, and each way in which it departs from the textbooks."""
     scale, step = convention.scale, convention.step
-    declared, is_real = run.trace.learning_rate, run.trace.algorithm == "real_adaboost"
+    declared, is_real = run.trace.learning_rate, bool(run.algorithm.leaf_output)
     forms = {1.0: "half log-odds", 2.0: "whole log-odds"} if is_real else {0.5: "½ ln", 1.0: "ln"}
     form = forms.get(round(scale / step, 6))
     named = []
@@ -70,8 +84,12 @@ def describe(convention: Convention, run: Run) -> tuple[str, list[str]]:
     if declared is None and step != 1:
         mixed = ", or one form's α with the other form's update" if step in (0.5, 2) else ""
         named.append(f"an undeclared learning rate of {step:.4g}{mixed}")
-    if convention.smoothed_by_rows:
+    if convention.smoothing == "by_rows":
         named.append("leaves are smoothed by about 1/N")
+    elif convention.smoothing and not run.trace.smoothing:
+        named.append(f"leaves are smoothed by {convention.smoothing:.4g}")
+    if convention.guard:
+        named.append(f"a guard of up to {convention.guard:g} is added to ε")
     details = [
         f"{'outputs' if is_real else 'α'} on the scale of {form or forms.get(scale, 'its own')}"
     ]
@@ -79,36 +97,37 @@ def describe(convention: Convention, run: Run) -> tuple[str, list[str]]:
     return ", ".join([*details, f"rate {step:.4g}"]), named
 
 
-def _replay(run: Run, convention: Convention) -> Replay:
-    if run.trace.algorithm == "real_adaboost":
-        return replay(run, partial(judge_real, run, convention))
+def _audit(run: Run, convention: Convention) -> Audit:
+    if run.algorithm.leaf_output:
+        return audit(run, partial(judge_real, run, convention))
     if convention.alphas_sum_to_1:
         scale, slack = _first_scale([run], convention.loss) or (1, 0)
         convention = convention._replace(scale=scale, slack=slack)
-    return replay(run, partial(judge_discrete, run, convention))
+    return audit(run, partial(judge_discrete, run, convention))
 
 
 def _candidates(runs: Sequence[Run], rate: float | None) -> Iterator[Convention]:
-    trace = runs[0].trace
-    if trace.algorithm == "real_adaboost":
+    trace, algorithm = runs[0].trace, runs[0].algorithm
+    if algorithm.leaf_output:
         pairs = [(rate, rate, 0), (1, rate, 0), (2 * rate, rate, 0)] if rate else [
             (1, 1, 0), (2, 1, 0), (2, 2, 0),
             *((scale, nu, 1) for nu in USUAL_RATES for scale in (nu, 1)),
         ]  # fmt: skip
-        for by_rows, (scale, step, n_free) in product((False, True), pairs):
-            yield Convention(scale, step, n_free, smoothed_by_rows=by_rows)
+        usual: list[Any] = [None, "by_rows", 1 / (2 * runs[0].n_classes)]
+        smoothings = [trace.smoothing] if trace.smoothing else usual
+        for smoothing, (scale, step, n_free) in product(smoothings, pairs):
+            yield Convention(scale, step, n_free, smoothing=smoothing)
         return
-    losses = ["linear", "square", "exponential"] if trace.algorithm == "adaboost_r2" else ["linear"]
-    forms = [0.5, 1.0] if trace.algorithm == "adaboost" else [1.0, 0.5]
-    forms = {"half_log": [0.5], "full_log": [1.0], None: forms}[trace.form]
-    for family in (_declared, _undeclared) if rate is None else (_declared,):
-        for loss in [trace.loss] if trace.loss else losses:
-            for convention in family(runs, forms, rate or 1.0, loss):
-                yield convention._replace(loss=loss)
+    forms = {"half_log": (0.5,), "full_log": (1.0,), None: algorithm.forms}[trace.form]
+    losses = [trace.loss] if trace.loss else algorithm.losses
+    families = (_declared, _undeclared) if rate is None else (_declared,)
+    for family, guard, loss in product(families, (0, GUARDS[0]), losses):
+        for convention in family(runs, forms, rate or 1.0, loss, guard):
+            yield convention._replace(loss=loss, guard=guard)
 
 
 def _declared(
-    runs: Sequence[Run], forms: list[float], rate: float, loss: str
+    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str, guard: float
 ) -> Iterator[Convention]:
     scales = [form * rate for form in forms] + forms
     yield from (Convention(scale, rate) for scale in dict.fromkeys(scales))
@@ -119,13 +138,13 @@ def _declared(
 
 
 def _undeclared(
-    runs: Sequence[Run], forms: list[float], rate: float, loss: str
+    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str, guard: float
 ) -> Iterator[Convention]:
     yield from (Convention(*pair) for pair in ((0.5, 0.5), (1, 2)) if pair[0] in forms)
     if first := _first_scale(runs, loss):
         scale, slack = first
         simple = [c for c in (float(f"{scale:.2g}"), float(f"{2 * scale:.2g}") / 2)
-                  if abs(c / scale - 1) <= slack + 1e-6]  # fmt: skip
+                  if abs(c / scale - 1) <= slack + 1e-6 + 10 * guard]  # fmt: skip
         for value, unsure in [*((c, 0.0) for c in simple[:1]), (scale, slack + 1e-6)]:
             for step in (value / form for form in forms):
                 if step <= 2 and not _is_another_base(step):
@@ -133,7 +152,7 @@ def _undeclared(
         if simple and simple[0] < 0.5:
             yield Convention(simple[0], 1, 1)
     # The first α says nothing of a rate that only the update has, so that costs one more round.
-    yield from (Convention(form, nu, 2) for form, nu in product(forms, USUAL_RATES))
+    yield from (Convention(form, nu, 2) for form, nu in product(forms, USUAL_RATES) if not guard)
 
 
 def _is_another_base(step: float) -> bool:

@@ -33,10 +33,13 @@ def visits(run: Run, nodes: list[Node], path: str, *, strict: bool) -> Iterator[
             continue
         if node.feature is None or not 0 <= node.feature < run.X.shape[1]:
             raise TraceError(f"`{here}.feature` is {node.feature}, not a column of X from 0.")
-        if node.threshold is None:
+        column = run.X[rows, node.feature]
+        if node.subset is not None:
+            goes_left = np.isin(column, node.subset) == node.subset_left
+        elif node.threshold is not None:
+            goes_left = (np.less if strict else np.less_equal)(column, float(node.threshold))
+        else:
             raise TraceError(f"`{here}.threshold` is missing.")
-        column, threshold = run.X[rows, node.feature], float(node.threshold)
-        goes_left = column < threshold if strict else column <= threshold
         goes_left[np.isnan(column)] = node.missing_left
         yield Visit(number, depth, rows, node.feature, goes_left, values[number])
         for side, child, reach in (

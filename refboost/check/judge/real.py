@@ -1,4 +1,4 @@
-"""One round of real AdaBoost or SAMME.R: each leaf must give its own log-odds."""
+"""One round of real or gentle AdaBoost, or SAMME.R: each output must be its leaf's own."""
 
 import math
 
@@ -6,77 +6,87 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.analysis.cuts import class_weights
-from refboost.check.judge.discrete import NOISE, WRONG_ERROR
-from refboost.check.judge.replay import Convention, State, Step
-from refboost.check.report import Cause, Fault, fault
+from refboost.check.judge.audit import Convention, RoundCheck, State
+from refboost.check.judge.discrete import NOISE
+from refboost.check.report import Fault, fault
 from refboost.check.trace.runs import Run
 
 SMOOTHING = 1.01e-6
 
-UNSMOOTHED = Cause(
-    "unsmoothed-leaf",
-    "REAL-OUTPUT",
-    "A pure leaf has infinite log-odds. Add a little to each weight.",
-)
-WRONG_OUTPUT = Cause(
-    "wrong-output",
-    "REAL-OUTPUT",
-    "A leaf's output is half the log of its classes' ratio of weights. If round 1 is right, "
-    "look at the update (REAL-UPDATE).",
-)
 
-
-def judge_real(run: Run, convention: Convention, m: int, state: State) -> Step | Fault:
+def judge_real(run: Run, convention: Convention, m: int, state: State) -> RoundCheck | Fault:
     """Spec: CHECK-REPLAY"""
-    say = 1.0 if (run.trace.rounds or [])[m].alpha is None else run.alphas.values[m]
+    alpha = 1.0 if (run.trace.rounds or [])[m].alpha is None else run.alphas.values[m]
     (errors, error_rounding), rows, K = run.errors, np.arange(len(run.y)), run.n_classes
     outputs = run.outputs[m]
-    if not (np.abs(outputs) < 1e100).all() or not say > 0:
-        return fault(UNSMOOTHED, m + 1, "each output", "finite", np.abs(outputs * say).max())
+    if not (np.abs(outputs) < 1e100).all() or not alpha > 0:
+        return fault(
+            "unsmoothed-leaf", m + 1, "each output", "finite", np.abs(outputs * alpha).max()
+        )
     own = outputs[rows, run.y]
     beaten, matched = outputs.max(axis=1) > own, (outputs >= own[:, None]).sum(axis=1) > 1
-    error, guard = float(state.weights @ beaten), float(state.ghost.sum())
+    error, guard = float(state.weights @ beaten), float(state.floor_gain.sum())
     unsure = error_rounding[m] + guard + NOISE + state.drift
     if errors[m] < error - unsure or errors[m] > state.weights @ matched + unsure:
-        return fault(WRONG_ERROR, m + 1, "the error", error, errors[m])
-    if math.isinf(say):
+        return fault("wrong-error", m + 1, "the error", error, errors[m])
+    if math.isinf(alpha):
         if beaten[run.start > 0].any():
-            return fault(UNSMOOTHED, m + 1, "α", "finite, as rows are missed", "inf")
-        return Step(np.zeros(len(rows)), 0.0, flawless=True)
-    unit = say / (K - 1) / convention.scale  # turns outputs into logs of class weights
+            return fault("unsmoothed-leaf", m + 1, "α", "finite, as rows are missed", "inf")
+        return RoundCheck(np.zeros(len(rows)), 0.0, perfect=True)
+    unit = alpha / (K - 1) / convention.scale  # turns outputs into logs of class weights
     blur = 2 * unit * float(run.output_rounding[m].max())
     exponents = -convention.step * unit * (own - outputs.mean(axis=1))
     leaves, leaf_of_row = np.unique(outputs, axis=0, return_inverse=True)
     if len(leaves) > max(2, len(rows) / 2):
         note = "outputs that differ from row to row are taken as they are"
-        return Step(exponents, error, slack=convention.step * blur, notes=(note,))
+        return RoundCheck(exponents, error, slack=convention.step * blur, notes=(note,))
     terms = class_weights(run.y, state.weights, K)
     sums = np.array([np.bincount(leaf_of_row.ravel(), weights) for weights in terms]).T
     sizes = np.bincount(leaf_of_row.ravel())
-    found = _leaf_fault(m, unit * leaves, sums, sizes, blur, state, convention)
+    if run.algorithm.leaf_output == "mean":
+        found = _mean_fault(m, unit * leaves[:, 1], sums, sizes, blur, state)
+    else:
+        found = _log_odds_fault(m, unit * leaves, sums, sizes, blur, state, convention)
     informative = bool(np.ptp(unit * leaves, axis=1).max() > 4 * (blur + NOISE + state.drift))
-    return found or Step(exponents, error, informative, slack=convention.step * blur)
+    return found or RoundCheck(exponents, error, informative, slack=convention.step * blur)
 
 
-def _leaf_fault(
+def _mean_fault(
+    m: int, outputs: Floats, sums: Array, sizes: Array, blur: float, state: State
+) -> Fault | None:
+    totals = sums.sum(axis=1) + 1e-300
+    means = (sums[:, 1] - sums[:, 0]) / totals
+    room = blur + NOISE + 2 * state.drift + 2 * (state.floor_gain.sum() + 1e-290) / totals
+    if not (wrong := np.abs(outputs - means) > room).any():
+        return None
+    leaf = np.argmax(wrong)
+    what = f"the output on {sizes[leaf]} rows"
+    return fault("wrong-output", m + 1, what, means[leaf], outputs[leaf])
+
+
+def _log_odds_fault(
     m: int, logs: Floats, sums: Array, sizes: Array, blur: float, state: State,
     convention: Convention,
 ) -> Fault | None:  # fmt: skip
-    """Each class's log-ratio to the leaf's heaviest lies between its plain and smoothed values."""
-    top = sums.argmax(axis=1, keepdims=True)
+    """Each class's log-ratio to the leaf's heaviest lies between its least and most smoothed."""
+    top, gain = sums.argmax(axis=1, keepdims=True), state.floor_gain.sum()
     found, heaviest = logs - np.take_along_axis(logs, top, 1), sums.max(axis=1, keepdims=True)
     # Leaves with equal outputs look like one here, and each of them was smoothed.
-    smoothing = SMOOTHING * sizes
-    if convention.smoothed_by_rows:
-        smoothing = np.where((sums > 0).sum(axis=1) > 1, 2, sizes) / sizes.sum()
-    added = smoothing[:, None] + state.ghost.sum()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        plain = np.log(np.maximum(sums - state.ghost.sum(), 0) / heaviest)
-    smoothed = np.log((sums + added) / (heaviest + added))
-    room = blur + NOISE + 2 * state.drift + state.ghost.sum() / (heaviest + 1e-300)
-    wrong = (found < plain - room) | (found > smoothed + room)
-    if not wrong.any():
+    least, most = 0 * sizes, SMOOTHING * sizes
+    if convention.smoothing == "by_rows":
+        most = np.where((sums > 0).sum(axis=1) > 1, 2, sizes) / sizes.sum()
+    elif convention.smoothing is not None:
+        ratio = np.exp(found.min(axis=1))
+        lightest = np.take_along_axis(sums, found.argmin(axis=1, keepdims=True), 1)[:, 0]
+        implied = np.nan_to_num((ratio * heaviest[:, 0] - lightest) / (1 - ratio))
+        n_leaves = np.clip(np.rint(implied / convention.smoothing), 1, sizes)
+        least = most = n_leaves * convention.smoothing
+    least, most = least[:, None], most[:, None] + gain
+    lowest = np.log((np.maximum(sums - gain, 0) + least) / (heaviest + least))
+    highest = np.log((sums + most) / (heaviest + most))
+    room = blur + NOISE + 2 * state.drift + gain / (heaviest + 1e-300)
+    if not (wrong := (found < lowest - room) | (found > highest + room)).any():
         return None
     leaf, k = np.argwhere(wrong)[0]
     what = f"ln(class {k}'s weight / class {top[leaf, 0]}'s), by the output on {sizes[leaf]} rows,"
-    return fault(WRONG_OUTPUT, m + 1, what, max(plain[leaf, k], smoothed[leaf, k]), found[leaf, k])
+    return fault("wrong-output", m + 1, what, highest[leaf, k], found[leaf, k])

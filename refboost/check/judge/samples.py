@@ -3,28 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from refboost._base import Floats, Ints
 from refboost.check.judge.chance import UNLIKELY, leans, log_chance_of_no_repeat, odd_one_out
-from refboost.check.report import Cause, Fault, fault
-
-NO_BOOTSTRAP = Cause(
-    "no-bootstrap", "BAG-SAMPLE", "Every member sees every row. Draw rows with replacement."
-)
-NO_REPLACEMENT = Cause(
-    "without-replacement", "BAG-SAMPLE",
-    'No row is ever drawn twice. Draw with replacement, or declare "bootstrap": false.',
-)  # fmt: skip
-REPLACEMENT = Cause("with-replacement", "BAG-SAMPLE", 'The trace declares "bootstrap": false.')
-ONE_SEED = Cause(
-    "one-seed", "BAG-LOOP", "Members share a sample. Seed the generator once, outside the loop."
-)
-WRONG_SIZE = Cause("wrong-sample-size", "BAG-SAMPLE", "Every sample has the same, stated size.")
-BIASED = Cause(
-    "biased-sample", "BAG-SAMPLE", "Rows are not equally likely. Check both ends of the range."
-)
+from refboost.check.report import Fault, fault
 
 
 def sample_fault(
@@ -38,10 +23,14 @@ def sample_fault(
     sizes = {len(first)} if size is None else {math.floor(size), math.ceil(size)}
     for m, sample in samples.items():
         if len(sample) not in sizes:
-            return fault(WRONG_SIZE, f"member {m}", "the sample's size", min(sizes), len(sample))
+            return fault(
+                "wrong-sample-size", f"member {m}", "the sample's size", min(sizes), len(sample)
+            )
         if not bootstrap and len(set(sample.tolist())) < len(sample):
             repeated = int(np.bincount(sample).max())
-            return fault(REPLACEMENT, f"member {m}", "the most draws of one row", 1, repeated)
+            return fault(
+                "with-replacement", f"member {m}", "the most draws of one row", 1, repeated
+            )
     counts = np.bincount(np.concatenate(list(samples.values())), minlength=len(probabilities))
     if not bootstrap and len(first) >= n:
         return None
@@ -49,7 +38,7 @@ def sample_fault(
     usual = float((1 - (1 - probabilities) ** len(first)).sum())
     what, where = "the mean number of distinct rows in a sample", f"member {min(samples)} onwards"
     if bootstrap and sum(distinct) == counts.sum() and has_power(samples, n):
-        cause = NO_BOOTSTRAP if len(first) == n else NO_REPLACEMENT
+        cause = "no-bootstrap" if len(first) == n else "without-replacement"
         return fault(cause, where, what, f"about {usual:.1f}", len(first))
     if found := _shared_sample(samples, probabilities, bootstrap):
         return found
@@ -59,12 +48,29 @@ def sample_fault(
     expected = counts.sum() * probabilities
     if (row := odd_one_out(counts, expected, counts.sum() if bootstrap else math.inf)) is not None:
         about = f"about {expected[row]:.1f}"
-        return fault(BIASED, where, f"the number of draws of row {row}", about, counts[row])
+        return fault(
+            "biased-sample", where, f"the number of draws of row {row}", about, counts[row]
+        )
     if bootstrap and (row := leans(counts.astype(np.float64), probabilities)) is not None:
         about, drawn = f"about {expected[: row + 1].sum():.1f}", counts[: row + 1].sum()
-        return fault(BIASED, where, f"the number of draws of rows 0 to {row}", about, drawn)
+        return fault(
+            "biased-sample", where, f"the number of draws of rows 0 to {row}", about, drawn
+        )
     if bootstrap and odd_one_out([sum(distinct)], [usual * len(distinct)], n * len(distinct)) == 0:
-        return fault(BIASED, where, what, f"about {usual:.1f}", float(np.mean(distinct)))
+        return fault("biased-sample", where, what, f"about {usual:.1f}", float(np.mean(distinct)))
+    return None
+
+
+def balanced_sample_fault(
+    samples: dict[int, Ints], y: Ints, weights: Floats, *, bootstrap: bool
+) -> Fault | None:
+    """Each class's part is a sample of its own, as large as the rarest class."""
+    classes, counts = np.unique(y[weights > 0], return_counts=True)
+    for k in classes:
+        parts = {m: sample[y[sample] == k] for m, sample in samples.items()}
+        chances = weights * (y == k) / weights[y == k].sum()
+        if found := sample_fault(parts, chances, bootstrap=bootstrap, size=int(counts.min())):
+            return replace(found, what=f"{found.what}, within class {k},")
     return None
 
 
@@ -84,7 +90,7 @@ def _shared_sample(
     if copies == 1 or ways + (copies - 1) * one >= UNLIKELY:
         return None
     what = f"the number of members with the sample of member {twins[0]}"
-    return fault(ONE_SEED, f"member {twins[1]}", what, 1, copies)
+    return fault("one-seed", f"member {twins[1]}", what, 1, copies)
 
 
 def _log_chance_of_likeliest(size: int, probabilities: Floats, bootstrap: bool) -> float:

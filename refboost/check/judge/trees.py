@@ -2,36 +2,27 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Floats
-from refboost.analysis.cuts import class_weights, impurity, moments, side_sums, sorted_columns
+from refboost.analysis.cuts import impurity
 from refboost.check.judge.chance import odd_one_out
 from refboost.check.judge.nodes import Visit, visits
 from refboost.check.judge.precision import rounding
-from refboost.check.report import Cause, Fault, fault
+from refboost.check.judge.splits import TOLERANCE, Reading, scores_of, split_cost
+from refboost.check.report import Fault, Finding, Report, failed, fault, passed, renamed
 from refboost.check.trace.format import Node
 from refboost.check.trace.runs import Run
 
-TOLERANCE = 1e-7  # of the node's weight, or of its squared error
-
-NOT_BEST = Cause("suboptimal-split", "SPLIT-BEST", "The search misses the node's best split.")
-EMPTY_CHILD = Cause(
-    "empty-child", "TREE-STOP", "Rows that nothing separates must make a leaf, not a split."
-)
-PAST_LIMIT = Cause("limit-ignored", "TREE-STOP", "The tree grows past a limit that it declares.")
-TOO_SOON = Cause(
-    "stops-early", "TREE-STOP", "No declared limit is reached, and a split would gain."
-)
-WRONG_LEAF = Cause(
-    "wrong-leaf", "TREE-LEAF", "A leaf takes its heaviest class, or its weighted mean."
-)
-WRONG_PATH = Cause("wrong-prediction", "TREE-PREDICT", "Prediction does not follow the nodes.")
-BIASED_DRAW = Cause(
-    "biased-feature-draw", "FOREST-DRAW", "Each node must draw its features uniformly and afresh."
-)
+ASPECTS = {
+    "suboptimal-split": "learner",
+    "unweighted-impurity": "learner",
+    "wrong-prediction": "vote",
+    "empty-child": "edge_cases",
+}
 
 
 class Grown(NamedTuple):
@@ -41,42 +32,69 @@ class Grown(NamedTuple):
     weights: Floats
     predictions: Array
     features: list[int] | None = None
+    probabilities: Floats | None = None  # given where they must be the leaves' shares
 
 
-class Reading(NamedTuple):
-    """The conventions under which the trees are read."""
-
-    criterion: str
-    strict: bool
-    min_leaf: int
-    n_drawn: int | None  # None where any number of features may have been drawn
-
-
-class Verdict(NamedTuple):
+class Outcome(NamedTuple):
     reading: Reading
-    n_splits: int
+    n_splits: int  # those that passed
     fault: Fault | None
     notes: frozenset[str]
 
 
-def judge_trees(run: Run, trees: Sequence[Grown]) -> Verdict:
-    """The verdict under the first reading that fits, or else the one that lasts longest.
+@np.errstate(all="ignore")  # a faulty run may hold any numbers at all
+def judge_tree(run: Run) -> Report:
+    tree = Grown("", "$.nodes", run.trace.nodes or [], run.start, run.final)
+    outcome = judge_trees(run, [tree], any_split_will_do=False)
+    if outcome.fault:
+        findings = {ASPECTS.get(outcome.fault.name, "arithmetic"): failed(outcome.fault)}
+    else:
+        findings = {
+            "arithmetic": passed(),
+            "learner": splits_finding(run, outcome),
+            "vote": passed(),
+        }
+    informative = outcome.n_splits if outcome.reading.criterion else 0
+    return Report("tree", informative, len(tree.nodes), "nodes", **findings)  # type: ignore[arg-type]
+
+
+def judge_trees(run: Run, trees: Sequence[Grown], *, any_split_will_do: bool) -> Outcome:
+    """The outcome under the first reading that fits, or else the one that lasts longest.
 
     Spec: CHECK-TREE
     """
-    trace, verdicts = run.trace, []
-    criteria = ["squared_error"] if run.classes is None else ["gini", "entropy", "error"]
-    n_drawn = trace.max_features or (run.X.shape[1] if trace.algorithm == "tree" else None)
+    outcomes = []
+    for reading in _readings(run, trees):
+        outcomes.append(_judge(run, trees, reading))
+        if outcomes[-1].fault is None:
+            return outcomes[-1]
+    longest = max(outcomes, key=lambda outcome: outcome.n_splits)
+    if longest.fault is None or longest.fault.name != "suboptimal-split":
+        return longest
+    for each in outcomes:
+        acted = _judge(run, trees, each.reading._replace(weighs_sides=False))
+        # A few splits that follow no criterion at all can fit this one by chance.
+        if acted.fault is None and (acted.n_splits >= 10 or not any_split_will_do):
+            return longest._replace(fault=renamed(longest.fault, "unweighted-impurity"))
+    if any_split_will_do:
+        return _judge(run, trees, longest.reading._replace(criterion=None))
+    return longest
+
+
+def _readings(run: Run, trees: Sequence[Grown]) -> Iterator[Reading]:
+    trace = run.trace
+    criteria: list[str | None] = ["gini", "entropy", "error"] if run.classes else ["squared_error"]
+    if trace.splitter == "random":
+        criteria = [None]
+    elif trace.criterion in criteria:
+        criteria = [trace.criterion]
+    n_drawn = trace.max_features or (run.X.shape[1] if run.algorithm.steps == "nodes" else None)
     for strict in (False, True):
         leaves = [trace.min_samples_leaf or 1]
         if trace.min_samples_leaf is None and (least := _smallest_leaf(run, trees, strict)) > 1:
             leaves.append(least)
-        for min_leaf in leaves:
-            for criterion in [trace.criterion] if trace.criterion in criteria else criteria:
-                verdicts.append(_judge(run, trees, Reading(criterion, strict, min_leaf, n_drawn)))
-                if verdicts[-1].fault is None:
-                    return verdicts[-1]
-    return max(verdicts, key=lambda verdict: verdict.n_splits)
+        for min_leaf, criterion in product(leaves, criteria):
+            yield Reading(criterion, strict, min_leaf, n_drawn)
 
 
 def _smallest_leaf(run: Run, trees: Sequence[Grown], strict: bool) -> int:
@@ -87,57 +105,44 @@ def _smallest_leaf(run: Run, trees: Sequence[Grown], strict: bool) -> int:
     )
 
 
-def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Verdict:
+def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Outcome:
     n_splits, notes, draws = 0, set(), list[tuple[int, Floats]]()
     k, p = reading.n_drawn, run.X.shape[1]
     used = [{n.feature for n in tree.nodes if n.left is not None and n.left >= 0} for tree in trees]
-    per_tree = k is not None and all(len(features) <= k for features in used)
-    if k and k < p and per_tree and sum(len(tree.nodes) > 4 * k + 4 for tree in trees) >= 5:
+    per_tree = k is not None and k < p and all(len(features) <= k for features in used)
+    if k and per_tree and sum(len(tree.nodes) > 4 * k + 4 for tree in trees) >= 5:
         notes.add("features are drawn for each tree, not at each node: that is random subspaces")
     for tree in trees:
         blur = rounding(tree.predictions) if run.classes is None else np.zeros(len(run.y))
+        n_leaves = 1
         for visit in visits(run, tree.nodes, tree.path, strict=reading.strict):
             step = f"{tree.name}node {visit.number}"
             result: Fault | Floats | str | None
             if visit.feature is None:
-                result = _judge_leaf(
-                    run, tree, visit, reading, blur, step, may_be_blind=per_tree and k != p
-                )
+                result = _leaf_fault(run, tree, visit, blur, step)
+                if not result and not per_tree:  # else the features that it saw are unknown
+                    result = _judge_stop(run, tree, visit, reading, step)
             else:
-                result = _judge_split(run, tree, visit, reading, step)
+                n_leaves += 1
+                result = _judge_split(run, tree, visit, reading, step, n_leaves)
             if isinstance(result, Fault):
-                return Verdict(reading, n_splits, result, frozenset(notes))
+                return Outcome(reading, n_splits, result, frozenset(notes))
             if isinstance(result, str):
                 notes.add(result)
-            elif result is not None:
-                n_splits += 1
-                if tree.features is None and (visit.number == 0 or not per_tree):
-                    draws.append((visit.feature or 0, result))
-    found = _draw_fault(draws, k) if k and k < p else None
-    return Verdict(reading, n_splits, found, frozenset(notes))
+            n_splits += visit.feature is not None
+            is_fresh_draw = tree.features is None and (visit.number == 0 or not per_tree)
+            if isinstance(result, np.ndarray) and is_fresh_draw:
+                draws.append((visit.feature or 0, result))
+    if run.algorithm.draws_features and not k and p > 1 and len(draws) >= 20:
+        if all(costs[feature] <= costs.min() + 1 for feature, costs in draws):
+            notes.add("every split is the best of all features: that is bagging")
+    # Pruning keeps the splits that gained most, and so those of the luckier draws.
+    found = _draw_fault(draws, k) if k and k < p and not _is_pruned(run) else None
+    return Outcome(reading, n_splits, found, frozenset(notes))
 
 
-def _scored(run: Run, tree: Grown, rows: Array, reading: Reading) -> tuple[Floats, Floats, float]:
-    """The rows' terms, the least cost of each feature (inf if it has no cut), and the tolerance."""
-    weights = tree.weights[rows] / tree.weights[rows].sum()
-    if run.classes is None:
-        terms = moments(run.y[rows], weights)
-    else:
-        labels, codes = np.unique(run.y[rows], return_inverse=True)
-        terms = class_weights(codes, weights, len(labels))
-    least, places = np.full(run.X.shape[1], np.inf), np.arange(1, len(rows))
-    roomy = np.minimum(places, places[::-1]) >= reading.min_leaf
-    seen = np.arange(len(least)) if tree.features is None else np.unique(tree.features)
-    for some in np.array_split(seen, min(len(seen), 1 + terms.size * len(seen) // 2**22)):
-        columns = sorted_columns(run.X[np.ix_(rows, some)])
-        costs = sum(impurity(reading.criterion, side) for side in side_sums(columns, terms))
-        allowed = np.where(columns.is_cut & roomy, costs, np.inf)
-        if share := run.trace.min_weight_fraction_leaf:
-            lighter = np.minimum(*side_sums(columns, tree.weights[None, rows]))[0]
-            allowed[lighter < (share + TOLERANCE) * tree.weights.sum()] = np.inf
-        np.minimum.at(least, some[columns.feature], allowed.min(axis=1, initial=np.inf))
-    unit = float(terms[2].sum()) if run.classes is None else 1.0
-    return terms, least, TOLERANCE * unit + 1e-15
+def _is_pruned(run: Run) -> bool:
+    return bool(run.trace.max_leaf_nodes or run.trace.min_impurity_decrease or run.trace.ccp_alpha)
 
 
 def _within_limits(run: Run, visit: Visit, n_rows: int) -> bool:
@@ -146,60 +151,92 @@ def _within_limits(run: Run, visit: Visit, n_rows: int) -> bool:
 
 
 def _judge_split(
-    run: Run, tree: Grown, visit: Visit, reading: Reading, step: str
-) -> Fault | Floats:
-    """A fault, or else each feature's least cost."""
+    run: Run, tree: Grown, visit: Visit, reading: Reading, step: str, n_leaves: int
+) -> Fault | Floats | None:
+    """A fault, or else each feature's least cost, where there is a criterion."""
     drawn = tree.weights[visit.rows] > 0
-    rows, left = visit.rows[drawn], visit.goes_left[drawn]
+    rows, left, feature = visit.rows[drawn], visit.goes_left[drawn], visit.feature or 0
     smaller = int(min(left.sum(), (~left).sum()))
     if smaller < reading.min_leaf:
-        cause = PAST_LIMIT if smaller else EMPTY_CHILD
+        name = "limit-ignored" if smaller else "empty-child"
         what = "the number of rows in the smaller child"
-        return fault(cause, step, what, f"at least {reading.min_leaf}", smaller)
-    if not _within_limits(run, visit, len(rows)):
+        return fault(name, step, what, f"at least {reading.min_leaf}", smaller)
+    if not _within_limits(run, visit, len(rows)) or n_leaves > (
+        run.trace.max_leaf_nodes or n_leaves
+    ):
         what = f"a node of {len(rows)} rows at depth {visit.depth}"
-        return fault(PAST_LIMIT, step, what, "a leaf", "a split")
-    terms, least, tolerance = _scored(run, tree, rows, reading)
-    cost = float(sum(impurity(reading.criterion, terms @ side) for side in (left, ~left)))
+        return fault("limit-ignored", step, what, "a leaf", "a split")
+    if reading.criterion is None:
+        return None
+    scores = scores_of(run, tree.weights, rows, tree.features, reading, visit.depth)
+    if run.trace.categories == "auto" and scores.is_guarded[feature]:
+        fewer = min(len(np.unique(run.X[rows[side], feature])) for side in (left, ~left))
+        if fewer > 1:
+            what = "the number of levels on one side, as the guard is not passed,"
+            return fault("limit-ignored", step, what, 1, fewer)
+    least = scores.least
+    cost = float(split_cost(reading, scores.terms @ left, scores.terms @ ~left))
     # The drawn features include this one, and at worst the others are those that do least well.
     n_drawn = min(reading.n_drawn or 1, len(least)) if tree.features is None else 1
-    best = min(least[visit.feature], np.sort(least)[-n_drawn])
-    if cost > best + tolerance:
-        return fault(NOT_BEST, step, f"the split's {reading.criterion} cost", float(best), cost)
-    return np.asarray(np.rint(least / (100 * tolerance)))  # so that ties are equal
+    best = min(least[feature], np.sort(least)[-n_drawn])
+    if cost > best + scores.tolerance:
+        what = f"the split's {reading.criterion} cost"
+        return fault("suboptimal-split", step, what, float(best), cost)
+    return np.asarray(np.rint(least / (100 * scores.tolerance)))  # so that ties are equal
 
 
-def _judge_leaf(
-    run: Run, tree: Grown, visit: Visit, reading: Reading, blur: Floats, step: str,
-    *, may_be_blind: bool,
-) -> Fault | str | None:  # fmt: skip
-    """A fault, a convention, or None."""
-    rows = visit.rows[tree.weights[visit.rows] > 0]
-    y, weights = run.y[rows], tree.weights[rows] / tree.weights[rows].sum()
+def leaf_shares(run: Run, tree: Grown, visit: Visit) -> Floats:
+    totals = np.bincount(run.y[visit.rows], tree.weights[visit.rows], run.n_classes)
+    return np.asarray(totals / totals.sum())
+
+
+def _leaf_fault(run: Run, tree: Grown, visit: Visit, blur: Floats, step: str) -> Fault | None:
     if run.classes is None:
-        best = weights @ y
-        room = 1e-6 * np.abs(y).max() + 2 * blur[visit.rows].max()
+        y, weights = run.y[visit.rows], tree.weights[visit.rows]
+        best = weights / weights.sum() @ y
+        room = 1e-6 * np.abs(y[weights > 0]).max() + 2 * blur[visit.rows].max()
         is_right = abs(visit.value - best) <= room
     else:
-        totals, room = np.bincount(y, weights, run.n_classes), 0
-        best = totals.argmax()
-        is_right = visit.value >= 0 and totals[visit.value] >= totals[best] - TOLERANCE
+        shares, room = leaf_shares(run, tree, visit), 0
+        best = shares.argmax()
+        is_right = visit.value >= 0 and shares[visit.value] >= shares[best] - TOLERANCE
     if not is_right:
-        return fault(WRONG_LEAF, step, "the leaf's value", run.label(best), run.label(visit.value))
+        labels = run.label(best), run.label(visit.value)
+        return fault("wrong-leaf", step, "the leaf's value", *labels)
     if (astray := ~(np.abs(tree.predictions[visit.rows] - visit.value) <= room)).any():
         row = visit.rows[np.argmax(astray)]
         labels = run.label(visit.value), run.label(tree.predictions[row])
-        return fault(WRONG_PATH, step, f"the prediction for row {row}", *labels)
-    if (y == y[0]).all() or not _within_limits(run, visit, len(rows)) or may_be_blind:
+        return fault("wrong-prediction", step, f"the prediction for row {row}", *labels)
+    if tree.probabilities is not None:
+        given = tree.probabilities[visit.rows]
+        is_whole_vote = (given == (np.arange(run.n_classes) == visit.value)).all()
+        off = np.abs(given - shares) > 1e-6 + rounding(given)
+        if off.any() and not is_whole_vote:
+            i, k = np.argwhere(off)[0]
+            what = f"the probability of class {run.label(k)} for row {visit.rows[i]}"
+            return fault("wrong-leaf", step, what, shares[k], given[i, k])
+    return None
+
+
+def _judge_stop(
+    run: Run, tree: Grown, visit: Visit, reading: Reading, step: str
+) -> Fault | str | None:
+    """Whether a leaf had to be one: a fault, a convention, or None."""
+    rows, trace = visit.rows[tree.weights[visit.rows] > 0], run.trace
+    if np.ptp(run.y[rows]) == 0 or not _within_limits(run, visit, len(rows)):
         return None
-    terms, least, tolerance = _scored(run, tree, rows, reading)
-    unsplit = float(impurity(reading.criterion, terms.sum(axis=1)))
+    if reading.criterion is None or _is_pruned(run):
+        return None
+    terms, least, _, tolerance = scores_of(
+        run, tree.weights, rows, tree.features, reading, visit.depth
+    )
     if not np.isfinite(least).any():
         return None
-    best = np.sort(least)[len(least) - min(reading.n_drawn or 1, len(least))]
-    limits = run.trace.max_depth, run.trace.min_samples_split, run.trace.min_samples_leaf
-    if any(limits) and best < unsplit - tolerance:
-        return fault(TOO_SOON, step, f"the {reading.criterion} cost", float(best), unsplit)
+    unsplit = float(impurity(reading.criterion, terms.sum(axis=1)))
+    best = np.sort(least)[-min(reading.n_drawn or 1, len(least))]
+    has_limits = trace.max_depth or trace.min_samples_split or trace.min_samples_leaf
+    if has_limits and reading.weighs_sides and best < unsplit - tolerance:
+        return fault("stops-early", step, f"the {reading.criterion} cost", float(best), unsplit)
     return "some impure nodes are left unsplit"
 
 
@@ -218,12 +255,25 @@ def _draw_fault(draws: list[tuple[int, Floats]], k: int) -> Fault | None:
     if (odd := odd_one_out(wins, expected)) is None:
         return None
     what = f"the number of splits on {'the best of all features' if odd == p else f'feature {odd}'}"
-    return fault(BIASED_DRAW, "all nodes", what, f"about {expected[odd]:.0f}", wins[odd])
+    return fault("biased-feature-draw", "all nodes", what, f"about {expected[odd]:.0f}", wins[odd])
 
 
-def conventions_of(verdict: Verdict, run: Run) -> Iterator[str]:
-    yield from verdict.notes
-    if verdict.reading.strict:
-        yield "a split sends x < t left, not x ≤ t"
-    if verdict.reading.min_leaf != (run.trace.min_samples_leaf or 1):
-        yield f"an undeclared minimum leaf of up to {verdict.reading.min_leaf} rows"
+def splits_finding(run: Run, outcome: Outcome, *conventions: str) -> Finding:
+    """For trees in which no fault was found."""
+    reading, named = outcome.reading, [*conventions, *outcome.notes]
+    if reading.strict:
+        named.append("a split sends x < t left, not x ≤ t")
+    if reading.criterion is None:
+        why = (
+            "random, as declared"
+            if run.trace.splitter == "random"
+            else "best under no known criterion"
+        )
+        return passed(
+            "the leaves and the limits are right", conventions=[*named, f"the splits are {why}"]
+        )
+    if reading.min_leaf != (run.trace.min_samples_leaf or 1):
+        named.append(f"an undeclared minimum leaf of up to {reading.min_leaf} rows")
+    return passed(
+        f"{outcome.n_splits} splits are best under {reading.criterion}", conventions=named
+    )

@@ -1,27 +1,69 @@
-"""Checking one trace."""
+"""Checking one trace, or the runs of one implementation together."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from refboost.check.judge.bagging import judge_bagging, judge_tree
+from refboost.check.judge.bagging import judge_bagging
 from refboost.check.judge.boosting import judge_boosting
-from refboost.check.report import Report
-from refboost.check.trace.format import BOOSTERS, read_trace
-from refboost.check.trace.runs import run_of
+from refboost.check.judge.trees import judge_tree
+from refboost.check.report import ASPECTS, Report, Symptom, clearest, failed, passed
+from refboost.check.trace.format import read_trace
+from refboost.check.trace.runs import Run, run_of
+
+JUDGES = {"nodes": judge_tree, "members": judge_bagging, "rounds": lambda r: judge_boosting([r])}
 
 
 def check_trace(trace: Mapping[str, Any] | str | os.PathLike[str]) -> Report:
-    """Replay a recorded run, given as a mapping or as the path of a JSON file.
+    """Verify a recorded run, given as a mapping or as the path of a JSON file.
 
     A trace that cannot be read raises TraceError, a ValueError, with the path of the field.
     """
     parsed, unused = read_trace(trace)
     run = run_of(parsed)
-    if parsed.algorithm in BOOSTERS:
-        report = judge_boosting([run])
-    else:
-        report = judge_tree(run) if parsed.algorithm == "tree" else judge_bagging(run)
     notes = [f"these fields are not part of the format: {', '.join(unused[:10])}"] * bool(unused)
-    return replace(report, notes=(*report.notes, *notes))
+    return _with_own_clauses(JUDGES[run.algorithm.steps](run), run).with_notes(*notes)
+
+
+def judge_runs(
+    runs: Sequence[Run],
+    ordinary: Collection[int],
+    crashes: Sequence[Symptom],
+    refusals: Sequence[Symptom],
+) -> Report:
+    """The runs of one implementation on the checker's data, with the arguments of judge_boosting."""
+    if runs[0].algorithm.steps == "rounds":
+        report = judge_boosting(runs, ordinary, crashes, refusals)
+    else:
+        report = _judge_apart(runs, ordinary, crashes)
+    return _with_own_clauses(report, runs[0])
+
+
+def _judge_apart(
+    runs: Sequence[Run], ordinary: Collection[int], crashes: Sequence[Symptom]
+) -> Report:
+    """Trees and samples need no convention in common, so each run is judged by itself."""
+    reports = [JUDGES[run.algorithm.steps](run) for run in runs]
+    shown = max((reports[k] for k in ordinary), key=lambda r: r.informative, default=reports[0])
+    findings, at_edges = {}, list(crashes)
+    for aspect in ASPECTS:
+        symptoms = [
+            Symptom(k, runs[k].size, replace(found, input=runs[k].input), (found.name,))
+            for k, report in enumerate(reports)
+            if (found := getattr(report, aspect).fault)
+        ]
+        if aspect != "edge_cases" and any(each.run in ordinary for each in symptoms):
+            findings[aspect] = failed(clearest(symptoms).fault)
+        else:
+            at_edges += symptoms
+    edges = passed("tiny tables, and rows that nothing separates, raise no fault")
+    findings["edge_cases"] = failed(clearest(at_edges).fault) if at_edges else edges
+    informative = sum(reports[k].informative for k in ordinary)
+    total = sum(report.total for report in reports)
+    return replace(shown, informative=informative, total=total, **findings)
+
+
+def _with_own_clauses(report: Report, run: Run) -> Report:
+    clauses = run.algorithm.clauses
+    return report.with_faults(lambda f: replace(f, clause=clauses.get(f.clause, f.clause)))

@@ -1,61 +1,56 @@
 """Replaying a boosted model's final vote from its own α."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats
-from refboost.check.judge.causes import STALE_POLARITY
+from refboost.analysis.cuts import class_weights
 from refboost.check.judge.precision import rounding
-from refboost.check.report import Cause, Fault, fault
-from refboost.check.trace.runs import ZERO, Run
-
-CLAUSES = {"adaboost": "ADA-VOTE", "samme": "SAMME-VOTE", "real_adaboost": "REAL-VOTE"}
-WRONG_MEDIAN = Cause(
-    "wrong-median", "R2-MEDIAN", "The prediction is the median of the rounds', weighted by α."
-)
-UNWEIGHTED = Cause("unweighted-vote", "ADA-VOTE", "Each learner gets one vote, not α votes.")
-LAST_ONLY = Cause("last-learner-only", "ADA-VOTE", "Only the last learner votes.")
-ONE_SHORT = Cause("learner-left-out", "ADA-VOTE", "The first or last learner does not vote.")
-REVERSED = Cause("reversed-vote", "ADA-VOTE", "The two labels are swapped in the final answer.")
+from refboost.check.judge.stumps import best_stumps, group_shares
+from refboost.check.report import Fault, fault
+from refboost.check.trace.runs import ZERO, Run, probabilities
 
 
 class Outcome(NamedTuple):
     fault: Fault | None
-    suspects: tuple[Cause, ...] = ()
+    suspects: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def judge_vote(run: Run) -> Outcome:
-    """Spec: CHECK-VOTE"""
-    is_real = run.trace.algorithm == "real_adaboost"
-    says, unsure = run.alphas
-    says = np.where([each.alpha is None for each in run.trace.rounds or ()], 1, says)  # for real
-    if np.isinf(says).any():
-        says, unsure = np.where(np.isinf(says), np.sign(says), 0), 0 * unsure
-    unsure = (unsure + 1e-6 * np.abs(says)) / (np.abs(says).max() or 1)
-    says = says / (np.abs(says).max() or 1)
+def judge_vote(run: Run, weights: Sequence[Floats]) -> Outcome:
+    """The weights, as far as they are known, serve only to name a fault.
+
+    Spec: CHECK-VOTE
+    """
+    is_real = bool(run.algorithm.leaf_output)
+    alphas, unsure = run.alphas
+    alphas = np.where(
+        [each.alpha is None for each in run.trace.rounds or ()], 1, alphas
+    )  # for real
+    if np.isinf(alphas).any():
+        alphas, unsure = np.where(np.isinf(alphas), np.sign(alphas), 0), 0 * unsure
+    unsure = (unsure + 1e-6 * np.abs(alphas)) / (np.abs(alphas).max() or 1)
+    alphas = alphas / (np.abs(alphas).max() or 1)
     if run.classes is None:
-        return Outcome(_median_fault(run, says, float(unsure.sum())))
+        return _judge_median(run, alphas if len(alphas) > 1 else np.ones(1), float(unsure.sum()))
     if is_real:
-        room = 2 * np.abs(says) @ (run.output_rounding + 1e-6 * np.abs(run.outputs)).max((1, 2))
+        room = 2 * np.abs(alphas) @ (run.output_rounding + 1e-6 * np.abs(run.outputs)).max((1, 2))
     else:
         room = unsure.sum()
-    winners = _winners(run, says, float(room))
-    if (right := accepted(winners, run.final)).all():
+    winners = winners_of(totals_of(run.outputs, alphas, run.n_classes), float(room))
+    if accepted(winners, run.final).all():
         return Outcome(None, notes=tie_notes(run, winners))
-    row = int(np.argmin(right))
-    advice = "The answer is not the vote of these rounds. Are the stored learners the trained ones?"
-    found = fault(
-        Cause("wrong-vote", CLAUSES[run.trace.algorithm], advice), "the final vote",
-        f"the prediction for row {row}",
-        run.label(winners[row].argmax()), run.label(run.final[row]),
-    )  # fmt: skip
-    return Outcome(
-        found, () if is_real else tuple(dict.fromkeys(_suspects(run, says, float(room))))
-    )
+    suspects = () if is_real else _suspects(run, alphas, weights, float(room))
+    return Outcome(vote_fault(run, winners), tuple(dict.fromkeys(suspects)))
+
+
+def vote_fault(run: Run, winners: Bools) -> Fault:
+    row = int(np.argmin(accepted(winners, run.final)))
+    labels = run.label(winners[row].argmax()), run.label(run.final[row])
+    return fault("wrong-vote", "the final vote", f"the prediction for row {row}", *labels)
 
 
 def accepted(winners: Bools, final: Array) -> Bools:
@@ -73,44 +68,59 @@ def tie_notes(run: Run, winners: Bools) -> tuple[str, ...]:
     return ()
 
 
-def totals_of(outputs: Array, says: Floats, n_classes: int) -> Floats:
-    """(rows, classes): the say behind each class."""
+def totals_of(outputs: Array, alphas: Floats, n_classes: int) -> Floats:
+    """(rows, classes): the α behind each class."""
     totals = np.zeros((outputs.shape[1], n_classes))
-    for say, answers in zip(says, outputs, strict=True):
+    for alpha, answers in zip(alphas, outputs, strict=True):
         if answers.ndim == 2:
-            totals += say * answers
+            totals += alpha * answers
         else:
-            totals[np.arange(len(answers)), answers] += say
+            totals[np.arange(len(answers)), answers] += alpha
     return totals
 
 
-def _winners(run: Run, says: Floats, room: float) -> Bools:
-    totals = totals_of(run.outputs, says, run.n_classes)
+def winners_of(totals: Floats, room: float) -> Bools:
     return np.asarray(totals >= totals.max(axis=1, keepdims=True) - room)
 
 
-def _suspects(run: Run, says: Floats, room: float) -> Iterator[Cause]:
-    numbers = np.arange(len(says))
-    for cause, other in (
-        (UNWEIGHTED, np.ones(len(says))),
-        *((STALE_POLARITY, says * signs) for signs in _all_one_way(run)),
-        (LAST_ONLY, 1.0 * (numbers == numbers[-1])),
-        (REVERSED, -says),
-        *((STALE_POLARITY, says * signs) for signs in _some_flipped(run, says, room)),
-        (ONE_SHORT, says * (numbers > 0)),
-        (ONE_SHORT, says * (numbers < numbers[-1])),
+def _suspects(run: Run, alphas: Floats, weights: Sequence[Floats], room: float) -> Iterator[str]:
+    """The mistakes whose vote gives every one of the final predictions."""
+
+    def reproduces(outputs: Array, alphas: Floats) -> bool:
+        winners = winners_of(totals_of(outputs, alphas, run.n_classes), room)
+        # A vote in which most rows are tied would fit any predictions at all.
+        return bool(accepted(winners, run.final).all() and winners.all(axis=1).mean() <= 0.5)
+
+    if np.isinf(run.alphas.values).any():
+        indicators = run.outputs[:, :, None] == np.arange(run.n_classes)
+        if (totals_of(indicators, run.alphas.values, run.n_classes).argmax(1) == run.final).all():
+            yield "infinity-times-zero"
+    if any(reproduces(shares, alphas) for shares in _soft_outputs(run, weights)):
+        yield "soft-vote"
+    numbers = np.arange(len(alphas))
+    for name, other in (
+        ("unweighted-vote", np.ones(len(alphas))),
+        *(("stale-polarity", alphas * signs) for signs in _all_one_way(run)),
+        ("last-learner-only", 1.0 * (numbers == numbers[-1])),
+        ("reversed-vote", -alphas),
+        ("learner-left-out", alphas * (numbers > 0)),
+        ("learner-left-out", alphas * (numbers < numbers[-1])),
     ):
-        if other.any() and accepted(_winners(run, other, room), run.final).all():
-            yield cause
+        if reproduces(run.outputs, other):
+            yield name
 
 
-def _some_flipped(run: Run, says: Floats, room: float) -> Array:
-    """In a short run, signs for the rounds under which the first rows come out as recorded."""
-    if run.n_classes > 2 or len(says) > 14:
-        return np.empty(0)
-    signs = 1 - 2 * ((np.arange(2 ** len(says))[:, None] >> np.arange(len(says))) & 1)
-    scores = (signs * says) @ (2 * run.outputs[:, :200] - 1)
-    return np.asarray(signs[(scores * (2 * run.final[:200] - 1) >= -room).all(axis=1)][:5])
+def _soft_outputs(run: Run, weights: Sequence[Floats]) -> Iterator[Floats]:
+    """Each round's probabilities: as recorded, or else those that a stump would give."""
+    if (recorded := probabilities(run)) is not None:
+        yield recorded
+    elif len(weights) > len(run.outputs):
+        terms = [class_weights(run.y, each, run.n_classes) for each in weights]
+        for criterion in ("gini", "entropy"):
+            shares = list(map(group_shares, run.outputs, terms))
+            for m in np.flatnonzero(np.ptp(run.outputs, axis=1) == 0):  # labels hide these sides
+                shares[m] = next(best_stumps(run.X, terms[m], criterion), shares[m])
+            yield np.array(shares)
 
 
 def _all_one_way(run: Run) -> Iterator[Floats]:
@@ -124,17 +134,20 @@ def _all_one_way(run: Run) -> Iterator[Floats]:
             yield np.where(rises == 0, constant, way * rises)
 
 
-def _median_fault(run: Run, says: Floats, room: float) -> Fault | None:
+def _judge_median(run: Run, alphas: Floats, room: float) -> Outcome:
     near = 2 * np.maximum(rounding(run.final), run.output_rounding.max(axis=0))
     near += 1e-6 * np.abs(run.outputs).max(axis=0)
-    half = np.maximum(says, 0).sum() / 2 + room
-    below = np.maximum(says, 0) @ (run.outputs < run.final - near)
-    above = np.maximum(says, 0) @ (run.outputs > run.final + near)
+    half = np.maximum(alphas, 0).sum() / 2 + room
+    below = np.maximum(alphas, 0) @ (run.outputs < run.final - near)
+    above = np.maximum(alphas, 0) @ (run.outputs > run.final + near)
     wrong = (below > half) | (above > half) | ~np.isfinite(run.final)
     if not wrong.any():
-        return None
+        return Outcome(None)
     row = int(np.argmax(wrong))
     order = np.argsort(run.outputs[:, row])
-    median = run.outputs[order, row][np.argmax(says[order].cumsum() >= says.sum() / 2)]
+    median = run.outputs[order, row][np.argmax(alphas[order].cumsum() >= alphas.sum() / 2)]
     what = f"the prediction for row {row}"
-    return fault(WRONG_MEDIAN, "the final vote", what, median, run.final[row])
+    means = run.outputs.mean(axis=0), alphas @ run.outputs / alphas.sum()
+    is_mean = any((np.abs(mean - run.final) <= near).all() for mean in means)
+    found = fault("wrong-median", "the final vote", what, median, run.final[row])
+    return Outcome(found, ("mean-for-median",) * is_mean)

@@ -4,20 +4,25 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
 
+from refboost.check.trace.algorithms import ALGORITHMS
 from refboost.inputs.limits import MAX_TRACE_BYTES
 
 FORMAT_VERSION = 1
-BOOSTERS = ("adaboost", "samme", "real_adaboost", "adaboost_r2")
 
 Number: TypeAlias = float | Annotated[str, Meta(pattern="^[-+]?([iI]nf(inity)?|[nN]a[nN])$")]
 Label: TypeAlias = bool | int | float | str
 Count: TypeAlias = Annotated[int, Meta(ge=1, le=2**53)]
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
+Amount: TypeAlias = Annotated[float, Meta(ge=0)]
+if TYPE_CHECKING:
+    AlgorithmName: TypeAlias = str
+else:
+    AlgorithmName = Literal[tuple(ALGORITHMS)]
 
 
 class TraceError(ValueError):
@@ -31,10 +36,14 @@ class Round(Struct):
     alpha: Number | None = None
     error: Number | None = None
     weights: list[Number] | None = None
+    probabilities: list[list[float]] | None = None
 
 
 class Node(Struct):
-    """A leaf has a value. A split sends x <= threshold to the node numbered `left`."""
+    """A leaf has a value. A split sends x <= threshold to the node numbered `left`.
+
+    With a `subset`, those levels go to the side that `subset_left` gives, and all others do not.
+    """
 
     value: Label | None = None
     feature: int | None = None
@@ -42,6 +51,8 @@ class Node(Struct):
     left: int | None = None
     right: int | None = None
     missing_left: bool = False
+    subset: list[Index] | None = None
+    subset_left: bool = True
 
 
 class Member(Struct):
@@ -52,14 +63,13 @@ class Member(Struct):
     features: list[Index] | None = None
     probabilities: list[list[float]] | None = None
     nodes: list[Node] | None = None
+    weights: list[Amount] | None = None
 
 
 class Trace(Struct):
     """A recorded run. The optional settings hold it to what it declares."""
 
-    algorithm: Literal[
-        "adaboost", "samme", "real_adaboost", "adaboost_r2", "tree", "bagging", "forest"
-    ]
+    algorithm: AlgorithmName
     X: list[list[Number | bool | None]]
     y: list[Label]
     predictions: list[Label]
@@ -69,7 +79,7 @@ class Trace(Struct):
     format_version: Literal[1] = 1
     source: str | None = None
     task: Literal["classification", "regression"] | None = None
-    sample_weight: list[Annotated[float, Meta(ge=0)]] | None = None
+    sample_weight: list[Amount] | None = None
     n_estimators: Count | None = None
     learning_rate: Annotated[float, Meta(gt=0, le=1e6)] | None = None
     form: Literal["half_log", "full_log"] | None = None
@@ -78,12 +88,19 @@ class Trace(Struct):
     resampled: bool = False
     bootstrap: bool = True
     voting: Literal["hard", "soft"] | None = None
-    max_samples: Count | Annotated[float, Meta(gt=0, le=1)] | None = None
+    max_samples: Count | Annotated[float, Meta(gt=0, le=1)] | Literal["balanced"] | None = None
     max_features: Count | None = None
     max_depth: Count | None = None
     min_samples_split: Count | None = None
     min_samples_leaf: Count | None = None
     min_weight_fraction_leaf: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+    max_leaf_nodes: Count | None = None
+    min_impurity_decrease: Amount = 0.0
+    ccp_alpha: Amount = 0.0
+    splitter: Literal["best", "random"] = "best"
+    levels: list[Index] | None = None
+    categories: Literal["auto", "subsets"] | None = None
+    smoothing: Annotated[float, Meta(gt=0, le=1e6)] | None = None
 
 
 def trace_schema() -> dict[str, Any]:
@@ -108,6 +125,7 @@ def read_trace(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[Trac
                 f"`$.format_version` is {data['format_version']!r}, but this refboost reads "
                 f"version {FORMAT_VERSION}. Upgrade refboost."
             )
+        data = _without_extra_axes(data, isinstance(X := data.get("X"), list) and len(X) > 1)
     try:
         trace = msgspec.convert(data, Trace)
     except (msgspec.ValidationError, UnicodeError) as cause:
@@ -120,6 +138,25 @@ def read_trace(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[Trac
 
 
 _FIELDS = {name.lower(): name for name in Trace.__struct_fields__}
+
+
+def _without_extra_axes(fields: dict[str, Any], has_many_rows: bool) -> dict[str, Any]:
+    """Code that works in matrices gives a column or a row for a vector, and [[α]] for α."""
+
+    def squeezed(name: str, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        if name in ("rounds", "members"):
+            return [
+                _without_extra_axes(v, has_many_rows) if isinstance(v, dict) else v for v in value
+            ]
+        if name in ("y", "predictions", "weights", "sample", "sample_weight", "alpha", "error"):
+            if has_many_rows and len(value) == 1 and isinstance(value[0], list):
+                value = value[0]
+            value = [v[0] if isinstance(v, list) and len(v) == 1 else v for v in value]
+        return value[0] if name in ("alpha", "error") and len(value) == 1 else value
+
+    return {name: squeezed(name, value) for name, value in fields.items()}
 
 
 def builtins(data: Any) -> Any:

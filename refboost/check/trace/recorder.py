@@ -3,10 +3,12 @@
 import json
 import math
 import os
-from pathlib import Path
 from typing import Any
 
-from refboost.check.trace.format import BOOSTERS, FORMAT_VERSION, builtins
+from refboost.check.trace.algorithms import ALGORITHMS
+from refboost.check.trace.format import FORMAT_VERSION, builtins
+from refboost.files.plumbing import replace_file
+from refboost.inputs.arguments import one_of
 
 
 class Recorder:
@@ -16,31 +18,31 @@ class Recorder:
     """
 
     def __init__(self, algorithm: str, X: Any, y: Any, **settings: Any) -> None:
+        self._field = ALGORITHMS[one_of("algorithm", str(algorithm).lower(), ALGORITHMS)].steps
         head = {"format_version": FORMAT_VERSION, "algorithm": algorithm, "X": X, "y": y}
         self._head = _as_json(head | settings)
         self._steps: list[dict[str, Any]] = []
 
     def round(
-        self, predictions: Any, alpha: Any = None, *, error: Any = None, weights: Any = None
-    ) -> None:
+        self, predictions: Any, alpha: Any = None, *, error: Any = None, weights: Any = None,
+        probabilities: Any = None,
+    ) -> None:  # fmt: skip
         """Add a round: its predictions on the training rows, and the weights entering it."""
         step = {"predictions": predictions, "alpha": alpha, "error": error, "weights": weights}
-        self._steps.append(_as_json(step))
+        self._steps.append(_as_json(step | {"probabilities": probabilities}))
 
-    def member(self, predictions: Any, *, sample: Any = None, **more: Any) -> None:
-        """Add a bagged member. `more` may be its `features`, `probabilities` and `nodes`."""
-        self._steps.append(_as_json({"predictions": predictions, "sample": sample} | more))
+    def member(self, predictions: Any, **more: Any) -> None:
+        """Add a bagged member. `more` may be its `sample`, `nodes` and other fields."""
+        self._steps.append(_as_json({"predictions": predictions} | more))
 
     def finish(
         self, predictions: Any, path: str | os.PathLike[str] | None = None
     ) -> dict[str, Any]:
         """The trace, given the whole model's predictions. With a path, it is also saved there."""
-        algorithm = self._head["algorithm"]
-        steps = {"rounds" if algorithm in BOOSTERS else "members": list(self._steps)}
-        trace = self._head | ({} if algorithm == "tree" else steps)
-        trace |= _as_json({"predictions": predictions})
+        steps = {} if self._field == "nodes" else {self._field: list(self._steps)}
+        trace = self._head | steps | _as_json({"predictions": predictions})
         if path is not None:
-            Path(path).write_text(json.dumps(trace, allow_nan=False), encoding="utf-8")
+            replace_file(path, json.dumps(trace, allow_nan=False).encode())
         return trace
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.check.judge.precision import Recorded, recorded, rounding
-from refboost.check.trace.format import BOOSTERS, Trace, TraceError
+from refboost.check.trace.algorithms import ALGORITHMS, Algorithm
+from refboost.check.trace.format import Trace, TraceError
 from refboost.inputs.limits import MAX_CLASSES, MAX_TABLE_CELLS
 
 ZERO, NAN = -1, -2  # the codes of two predictions that are no class
@@ -28,6 +29,22 @@ class Run(NamedTuple):
     weights: dict[int, Recorded]  # by round, where they are given
 
     @property
+    def algorithm(self) -> Algorithm:
+        return ALGORITHMS[self.trace.algorithm]
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(self.trace.levels or [0] * self.X.shape[1])
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        return (*self.X.shape, self.trace.n_estimators or len(self.outputs))
+
+    @property
+    def input(self) -> dict[str, Any]:
+        return {"X": self.trace.X, "y": self.trace.y, "n_estimators": self.trace.n_estimators}
+
+    @property
     def n_classes(self) -> int:
         return 2 if self.classes is None else len(self.classes)
 
@@ -40,14 +57,16 @@ class Run(NamedTuple):
 def run_of(trace: Trace) -> Run:
     """Spec: CHECK-FORMAT"""
     X, n = _table(trace), len(trace.X)
-    field = {"tree": "nodes"}.get(trace.algorithm, "members")
-    field = "rounds" if trace.algorithm in BOOSTERS else field
+    algorithm = ALGORITHMS[trace.algorithm]
+    field = algorithm.steps
     if getattr(trace, field) is None:
         raise TraceError(f"`$.{field}` is missing, and a trace of {trace.algorithm} needs it.")
     steps = [] if field == "nodes" else getattr(trace, field)
     lists = {f"$.{field}[{m}].predictions": step.predictions for m, step in enumerate(steps)}
     _check_fields(trace, lists, X.shape[1])
     if _is_regression(trace, lists):
+        if trace.max_samples == "balanced":
+            raise TraceError('`$.max_samples` is "balanced", but a regression has no classes.')
         y = numbers(trace.y, "$.y")
         if not np.isfinite(y).all():
             raise TraceError(f"`$.y[{np.argmin(np.isfinite(y))}]` is not finite.")
@@ -55,7 +74,7 @@ def run_of(trace: Trace) -> Run:
         final = numbers(trace.predictions, "$.predictions")
         return _run(trace, X, y, None, outputs.reshape(-1, n), final)
     classes = _classes(trace)
-    if trace.algorithm == "real_adaboost":
+    if algorithm.leaf_output:
         shape = (-1, n, len(classes))
         outputs = np.reshape([_real(v, path, len(classes)) for path, v in lists.items()], shape)
     else:
@@ -77,6 +96,21 @@ def _run(
         recorded([each.alpha for each in rounds]), recorded([each.error for each in rounds]),
         weights,
     )  # fmt: skip
+
+
+def probabilities(run: Run) -> Floats | None:
+    """(rounds or members, rows, classes), if every round or member has them."""
+    field = run.algorithm.steps
+    tables = [each.probabilities for each in getattr(run.trace, field)]
+    if None in tables:
+        return None
+    for m, table in enumerate(tables):
+        _require_length(table, len(run.y), f"$.{field}[{m}].probabilities", "`$.X`")
+        for i, shares in enumerate(table):
+            if len(shares) != run.n_classes or not all(0 <= share <= 1.001 for share in shares):
+                path = f"$.{field}[{m}].probabilities[{i}]"
+                raise TraceError(f"`{path}` must be {run.n_classes} numbers from 0 to 1.")
+    return np.array(tables, dtype=np.float64)
 
 
 def numbers(values: Sequence[Any], path: str) -> Floats:
@@ -136,6 +170,11 @@ def _table(trace: Trace) -> Floats:
     if np.isinf(X).any():
         i, j = np.argwhere(np.isinf(X))[0]
         raise TraceError(f"`$.X[{i}][{j}]` is infinite. Use a number, or null for a missing one.")
+    _require_length(trace.levels, X.shape[1], "$.levels", "`$.X[0]`")
+    counts = np.array(trace.levels or 0)
+    if (strays := (counts > 0) & ((X % 1 > 0) | (X < 0) | (counts <= X))).any():
+        i, j = np.argwhere(strays)[0]
+        raise TraceError(f"`$.X[{i}][{j}]` is {X[i, j]}, not a level from 0 to {counts[j] - 1}.")
     return X
 
 
@@ -149,10 +188,10 @@ def _check_fields(trace: Trace, lists: dict[str, Any], n_features: int) -> None:
     by_row["$.sample_weight"] = trace.sample_weight
     for m, each in enumerate(trace.rounds or ()):
         by_row[f"$.rounds[{m}].weights"] = each.weights
-        if each.alpha is None and trace.algorithm != "real_adaboost":
+        if each.alpha is None and not ALGORITHMS[trace.algorithm].leaf_output:
             raise TraceError(f'`$.rounds[{m}].alpha` is missing. Write a number, "inf" or "nan".')
     for m, member in enumerate(trace.members or ()):
-        by_row[f"$.members[{m}].probabilities"] = member.probabilities
+        by_row[f"$.members[{m}].weights"] = member.weights
         for name, count in (("sample", len(trace.X)), ("features", n_features)):
             indices = getattr(member, name)
             if indices == []:
@@ -175,10 +214,10 @@ def _starting_weights(trace: Trace) -> Floats:
 
 
 def _is_regression(trace: Trace, lists: dict[str, Any]) -> bool:
-    if trace.algorithm in BOOSTERS:
-        return trace.algorithm == "adaboost_r2"
-    if trace.task or trace.criterion:
-        return trace.task == "regression" or trace.criterion == "squared_error"
+    if task := ALGORITHMS[trace.algorithm].task or trace.task:
+        return task == "regression"
+    if trace.criterion:
+        return trace.criterion == "squared_error"
     values = set().union(trace.y, trace.predictions, *lists.values())
     fractional = {v for v in values if isinstance(v, float) and math.isfinite(v) and v % 1}
     return bool(fractional) and not (len(values) <= 2 and values == set(trace.y))
@@ -189,10 +228,10 @@ def _classes(trace: Trace) -> list[Any]:
         if label != label or isinstance(label, str) != isinstance(trace.y[0], str):
             raise TraceError(f"`$.y[{i}]` is {_short(label)}. Give all labels one type.")
     classes: list[Any] = sorted(set(trace.y))
-    if trace.algorithm in BOOSTERS and len(classes) == 1:
+    if ALGORITHMS[trace.algorithm].steps == "rounds" and len(classes) == 1:
         only = classes[0]
         classes = [-1, 1] if only in (-1, 1) else [only, 1 if only == 0 else "(no other class)"]
-    if trace.algorithm == "adaboost" and len(classes) > 2:
+    if ALGORITHMS[trace.algorithm].only_two_classes and len(classes) > 2:
         raise TraceError(f'`$.y` has {len(classes)} classes. Write "algorithm": "samme".')
     if len(classes) > MAX_CLASSES or len(classes) * len(trace.y) > MAX_TABLE_CELLS / 10:
         raise TraceError(

@@ -32,11 +32,14 @@ def trace_of_sklearn(estimator: Any, X: Any, y: Any, sample_weight: Any) -> dict
         return _boosted(estimator, X, y, head).finish(final)
     classes = getattr(estimator, "classes_", None)
     head["task"] = "regression" if classes is None else "classification"
-    limits = _limits(members[0], len(y)) if getattr(estimator, "class_weight", None) is None else {}
+    limits = _limits(members[0], len(y))
+    if getattr(estimator, "class_weight", None) not in (None, "balanced_subsample"):
+        own = 1 if sample_weight is None else np.asarray(sample_weight)
+        head["sample_weight"] = own * _row_weights(estimator.class_weight, y)
     if hasattr(estimator, "tree_"):
         if not limits:
             raise ValueError(
-                "model is not plain CART, so its nodes cannot be judged. Drop its options."
+                "model is not CART, so its nodes cannot be judged. Drop its criterion and constraints."
             )
         nodes = _nodes(estimator, classes, range(X.shape[1]))
         return Recorder("tree", X, y, nodes=nodes, **head, **limits).finish(final)
@@ -48,10 +51,10 @@ def _boosted(estimator: Any, X: Array, y: Array, head: dict[str, Any]) -> Record
     algorithm = "adaboost_r2" if loss else "adaboost" if estimator.n_classes_ == 2 else "samme"
     recorder = Recorder(algorithm, X, y, learning_rate=estimator.learning_rate, loss=loss, **head)
     for m, member in enumerate(estimator.estimators_):
-        say = estimator.estimator_weights_[m]
-        # A round that ended the run keeps the placeholders 0 and 1 for its say and error.
+        alpha = estimator.estimator_weights_[m]
+        # A round that ended the run keeps the placeholders 0 and 1 for its alpha and error.
         recorder.round(
-            member.predict(X), say, error=estimator.estimator_errors_[m] if say else None
+            member.predict(X), alpha, error=estimator.estimator_errors_[m] if alpha else None
         )
     return recorder
 
@@ -60,13 +63,11 @@ def _bagged(
     estimator: Any, X: Array, y: Array, classes: Array | None, head: dict[str, Any],
     limits: dict[str, Any],
 ) -> Recorder:  # fmt: skip
-    if getattr(estimator, "class_weight", None) is not None:
-        raise ValueError("model has a class_weight, which a trace cannot hold. Use sample_weight.")
     every = [np.arange(X.shape[1])] * len(estimator.estimators_)
     subsets = getattr(estimator, "estimators_features_", every)
     algorithm = "bagging" if subsets is not every else "forest"
-    if head["sample_weight"] is not None and not estimator.bootstrap:
-        limits = {}  # the weights then reach the trees, in ways that differ between versions
+    if getattr(estimator, "class_weight", None) and head["sample_weight"] is not None:
+        limits["criterion"] = None  # how the two kinds of weight combine differs between versions
     recorder = Recorder(algorithm, X, y, bootstrap=estimator.bootstrap, **head, **limits)
     parts = zip(estimator.estimators_, estimator.estimators_samples_, subsets, strict=True)
     for member, sample, features in parts:
@@ -77,22 +78,36 @@ def _bagged(
                 shares = np.zeros((len(y), len(classes)))
                 shares[:, member.classes_.astype(np.int64)] = member.predict_proba(X[:, features])
         own = None if classes is None else classes[member.classes_.astype(np.int64)]
+        weights = None
+        if classes is not None and getattr(estimator, "class_weight", None) == "balanced_subsample":
+            weights = _row_weights("balanced", y, sample)
+        elif classes is not None and getattr(member, "class_weight", None):
+            weights = _row_weights(member.class_weight, np.searchsorted(classes, y))
         recorder.member(
             outputs,
             sample=sample,
             features=features if len(set(features)) < X.shape[1] else None,
             probabilities=shares,
+            weights=weights,
             nodes=_nodes(member, own, features) if limits else None,
         )
     return recorder
 
 
+def _row_weights(class_weight: Any, y: Array, rows: Array | None = None) -> Array:
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    return np.asarray(compute_sample_weight(class_weight, y, indices=rows))
+
+
 def _limits(tree: Any, n_rows: int) -> dict[str, Any]:
-    """The settings of a plain CART tree. Empty for any other learner."""
-    options = "max_leaf_nodes", "ccp_alpha", "min_impurity_decrease"
-    if not hasattr(tree, "tree_") or tree.splitter != "best" or tree.criterion not in CRITERIA:
-        return {}
-    if any(getattr(tree, name) for name in options) or tree.monotonic_cst is not None:
+    """The settings of a CART tree. Empty for any other learner."""
+    options = "splitter", "max_leaf_nodes", "ccp_alpha", "min_impurity_decrease"
+    if (
+        not hasattr(tree, "tree_")
+        or tree.criterion not in CRITERIA
+        or tree.monotonic_cst is not None
+    ):
         return {}
     counts = {name: getattr(tree, name) for name in ("min_samples_split", "min_samples_leaf")}
     return {
@@ -100,6 +115,7 @@ def _limits(tree: Any, n_rows: int) -> dict[str, Any]:
         "max_depth": tree.max_depth,
         "min_weight_fraction_leaf": tree.min_weight_fraction_leaf,
         "max_features": tree.max_features_,
+        **{name: getattr(tree, name) for name in options},
         **{
             name: int(np.ceil(v * n_rows)) if isinstance(v, float) else v
             for name, v in counts.items()

@@ -6,39 +6,17 @@ strayed, through rounding in its arithmetic or its printing, or through a floor 
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from refboost import exact
 from refboost._base import Floats
-from refboost.check.report import Cause, Fault, fault
+from refboost.check.report import Fault, fault
 from refboost.check.trace.runs import Run
 
 FLOOR = 1e-14  # any floor on the weights up to this is allowed for
 SINGLE_PRECISION = 3e-7  # the drift of one update in float32
-
-UNGUARDED = Cause(
-    "unguarded-zero-error",
-    "ADA-PERFECT",
-    "A flawless learner got an infinite α, and the next weights were 0/0. Stop at ε = 0.",
-)
-NOT_A_NUMBER = Cause(
-    "not-a-number",
-    "ADA-UPDATE",
-    "A number overflowed or was 0/0. Normalise the weights each round.",
-)
-WRONG_START = Cause(
-    "wrong-start",
-    "ADA-INIT",
-    "The first weights are not the starting ones. A trace holds the weights that enter a round, "
-    "so record a copy before the update.",
-)
-WRONG_UPDATE = Cause(
-    "wrong-update",
-    "ADA-UPDATE",
-    "Missed rows must gain on the others by the factor (1 − ε)/ε, and by nothing else.",
-)
 
 
 class Convention(NamedTuple):
@@ -49,7 +27,8 @@ class Convention(NamedTuple):
     n_free: int = 0  # the parameters that were read off the run itself
     slack: float = 0  # their relative uncertainty
     loss: str = "linear"
-    smoothed_by_rows: bool = False
+    smoothing: float | Literal["by_rows"] | None = None  # of real leaves; None for a mere trace
+    guard: float = 0  # the most that is added to ε, where that is enough to show
     alphas_sum_to_1: bool = False
 
 
@@ -57,48 +36,48 @@ class State(NamedTuple):
     precise: list[Any]  # decimals
     weights: Floats
     drift: float  # a bound on the relative error of each weight
-    ghost: Floats  # a bound on the weight that a floor has added to each row
+    floor_gain: Floats  # a bound on the weight that a floor has added to each row
 
 
-class Step(NamedTuple):
+class RoundCheck(NamedTuple):
     """The verdict on one round's own numbers."""
 
     exponents: Floats  # of the update
     error: float
     informative: bool = False
-    flawless: bool = False
+    perfect: bool = False
     slack: float = 0  # the uncertainty of the exponents
     notes: tuple[str, ...] = ()
 
 
-class Replay(NamedTuple):
+class Audit(NamedTuple):
     states: list[State]  # entering each round that passed, and leaving the last
-    steps: list[Step]
+    steps: list[RoundCheck]
     fault: Fault | None
 
 
-Judge = Callable[[int, State], Step | Fault]
+Judge = Callable[[int, State], RoundCheck | Fault]
 
 
-def replay(run: Run, judge: Judge) -> Replay:
+def audit(run: Run, judge: Judge) -> Audit:
     """Spec: CHECK-REPLAY"""
     state = _fresh(run.start)
-    states, steps = [state._replace(precise=[])], list[Step]()
+    states, steps = [state._replace(precise=[])], list[RoundCheck]()
     for m in range(len(run.outputs)):
         if m in run.weights:
             weights, unsure = run.weights[m]
             if mismatch := _weights_fault(m, state, weights, unsure, steps):
-                return Replay(states, steps, mismatch)
+                return Audit(states, steps, mismatch)
             if (unsure <= 1e-6 * weights).all() and (weights[run.start > 0] > 1e-300).all():
                 state = _fresh(weights)  # verified and precise, so audit on from them
         step = judge(m, state)
         if isinstance(step, Fault):
-            return Replay(states, steps, step)
+            return Audit(states, steps, step)
         states[-1] = state._replace(precise=[])
         state = _advanced(state, step)
         states.append(state._replace(precise=[]))
         steps.append(step._replace(exponents=np.empty(0)))
-    return Replay(states, steps, None)
+    return Audit(states, steps, None)
 
 
 def _fresh(weights: Floats) -> State:
@@ -106,40 +85,43 @@ def _fresh(weights: Floats) -> State:
     return State(precise, np.array(precise, dtype=np.float64), 0.0, np.zeros(len(weights)))
 
 
-def _advanced(state: State, step: Step) -> State:
+def _advanced(state: State, step: RoundCheck) -> State:
     if not step.exponents.any():
         return state
     present = np.array([weight > 0 for weight in state.precise])
     exponents = np.clip(step.exponents, -1e9, 1e9)
     exponents = exponents - exponents[present].max()
     precise = exact.tilted(state.precise, exponents.tolist(), digits=20)
-    weights, ghost = np.array(precise, dtype=np.float64), state.ghost
-    if ghost.any():
+    weights, floor_gain = np.array(precise, dtype=np.float64), state.floor_gain
+    if floor_gain.any():
         factors = np.exp(np.minimum(exponents, 0))
-        ghost = np.minimum(ghost * factors / max((state.weights + ghost) @ factors, 1e-300), 1)
-    ghost = np.maximum(ghost, FLOOR * (present & (weights < FLOOR)))
-    return State(precise, weights, state.drift + step.slack + SINGLE_PRECISION, ghost)
+        floor_gain = np.minimum(
+            floor_gain * factors / max((state.weights + floor_gain) @ factors, 1e-300), 1
+        )
+    floor_gain = np.maximum(floor_gain, FLOOR * (present & (weights < FLOOR)))
+    return State(precise, weights, state.drift + step.slack + SINGLE_PRECISION, floor_gain)
 
 
 def _weights_fault(
-    m: int, state: State, given: Floats, unsure: Floats, steps: list[Step]
+    m: int, state: State, given: Floats, unsure: Floats, steps: list[RoundCheck]
 ) -> Fault | None:
-    """Whether the recorded weights, at some scale, are the replayed ones."""
+    """Whether the recorded weights, at some scale, are the audited ones."""
     if not np.isfinite(given).all():
         row = int(np.argmin(np.isfinite(given)))
-        cause = UNGUARDED if any(step.flawless for step in steps) else NOT_A_NUMBER
+        cause = "unguarded-zero-error" if any(step.perfect for step in steps) else "not-a-number"
         return fault(cause, m + 1, f"the weight of row {row}", "a number", given[row])
     size = float(np.abs(given).max())
-    if size == 0 and (unsure.any() or any(step.flawless for step in steps)):
+    if size == 0 and (unsure.any() or any(step.perfect for step in steps)):
         return None  # unnormalised weights can shrink out of sight
     given, unsure = given / (size or 1), unsure / (size or 1)
-    room = math.expm1(min(2 * state.drift + 1e-5 + 2 * float(state.ghost.sum()), 9))
-    most = state.weights * (1 + room) + state.ghost + 1e-300
-    least = np.maximum(state.weights * (1 - room) - state.ghost, 1e-300)
+    room = math.expm1(min(2 * state.drift + 1e-5 + 2 * float(state.floor_gain.sum()), 9))
+    most = state.weights * (1 + room) + state.floor_gain + 1e-300
+    least = np.maximum(state.weights * (1 - room) - state.floor_gain, 1e-300)
     unsure = unsure + FLOOR * len(given)
     if size and ((given - unsure) / most).max() <= ((given + unsure) / least).min():
         return None
     shares = given / (np.abs(given).sum() or 1)
     row = int(np.argmax(np.abs(shares - state.weights)))
     what = f"row {row}'s share of the weight"
-    return fault(WRONG_UPDATE if m else WRONG_START, m + 1, what, state.weights[row], shares[row])
+    name = "wrong-update" if m else "wrong-start"
+    return fault(name, m + 1, what, state.weights[row], shares[row])

@@ -1,0 +1,90 @@
+"""Finding out why an implementation fails, by changing its input until it does not."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from refboost.check.drive.calling import Answerer, Failure
+from refboost.check.drive.cases import Case, case
+from refboost.check.report import Symptom, renamed
+
+
+class Crash(NamedTuple):
+    case: Case
+    failure: Failure
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """The same for crashes that differ only in their numbers."""
+        return self.failure._replace(message=re.sub(r"[\d\W]+", "", self.failure.message)[:60])
+
+    def symptom(self, cause: str | None = None) -> Symptom:
+        found = replace(self.failure.as_fault("the run", "a trace"), input=self.case.as_dict())
+        return Symptom(-1, self.case.size, renamed(found, cause) if cause else found)
+
+
+def edge_case_behind(
+    crashes: Sequence[Crash], answerer: Answerer, *, is_boosting: bool
+) -> str | None:
+    """The fault at an edge case that explains crashes of one kind, if there is one.
+
+    The largest input is changed so that the edge case cannot arise. The crash must then go, and
+    for a perfect learner it must stay after a like change that leaves the edge case in.
+
+    Spec: CHECK-CRASHES
+    """
+    largest = max(crashes, key=lambda each: each.case.size)
+    if largest.failure.kind == "hang":
+        return None
+    X, y, rounds = np.array(largest.case.X), np.array(largest.case.y), largest.case.n_estimators
+
+    def cures(X: object, y: object) -> bool:
+        changed = case(X, y, rounds)
+        answer = next(answerer([changed]), None)
+        return not isinstance(answer, Failure) or Crash(changed, answer).kind != largest.kind
+
+    def cures_with_twin(label: object) -> bool:
+        return cures(np.vstack([X, X[0]]), np.append(y, label))
+
+    has_twins = all(len(set(each.case.X)) < len(each.case.X) for each in crashes)
+    if is_boosting and cures_with_twin(y[y != y[0]][0]) and not cures_with_twin(y[0]):
+        return "unguarded-zero-error"
+    if is_boosting and all(_has_no_edge(each.case) for each in crashes) and cures_with_twin(y[0]):
+        return "unguarded-no-edge"
+    if has_twins and cures(X + np.arange(len(y))[:, None] / 2**13, y):
+        return "empty-child"
+    return None
+
+
+def _has_no_edge(each: Case) -> bool:
+    """Whether every class is as common as any other, on each side of every threshold."""
+    return all(np.ptp(counts) == 0 for side in _sides(each) for counts in side)
+
+
+def may_have_no_edge(each: Case) -> bool:
+    """For a stump whose sides must have two different labels."""
+    sides = list(_sides(each))[1:]
+    return all(np.ptp(left - right) == 0 for left, right in sides) or _has_no_edge(each)
+
+
+def _sides(each: Case) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The classes' counts left and right of each threshold. The first has all rows on the left."""
+    indicators = (np.array(each.y) == np.unique(each.y)[:, None]).astype(np.int64)
+    yield indicators.sum(axis=1), np.zeros(len(indicators), np.int64)
+    for column in np.array(each.X).T:
+        for value in np.unique(column)[:-1]:
+            yield indicators @ (column <= value), indicators @ (column > value)
+
+
+def symptoms_of(
+    crashes: Sequence[Crash], causes: dict[object, str | None], ordinary: Collection[Case]
+) -> tuple[list[Symptom], list[Symptom]]:
+    """Those of the kinds that happen on ordinary data for no special cause, and the others."""
+    usual = {each.kind for each in crashes if each.case in ordinary and not causes.get(each.kind)}
+    return (
+        [each.symptom() for each in crashes if each.kind in usual],
+        [each.symptom(causes.get(each.kind)) for each in crashes if each.kind not in usual],
+    )
