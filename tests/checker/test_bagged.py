@@ -6,7 +6,7 @@ import zoo
 from strategies import noisy
 
 import refboost as rb
-from refboost.check import assert_conforms, check_trace, probe_bagging, probe_forest, trace_of
+from refboost.check import assert_conforms, check_trace, trace_of
 from refboost.check.judge.chance import odd_one_out
 
 X, Y = noisy(24, 2, 3)
@@ -25,10 +25,6 @@ def trace(members=40, omit=(), settings=(), y=Y, **how):
     }
 
 
-def fitter(**how):
-    return lambda X, y, n_estimators, seed: zoo.bagging(X, y, n_estimators, seed, **how)[1]
-
-
 def names(report):
     return [fault.name for fault in report.faults]
 
@@ -45,7 +41,8 @@ def test_each_fault_is_named(name):
     ("options", "words"),
     [
         ({}, "splits are best under gini"),
-        ({"omit": ["sample", "nodes"]}, "no samples"),
+        ({"omit": ["nodes"], "settings": {"algorithm": "bagging"}}, "better than chance"),
+        ({}, "that is bagging"),
         ({"members": 4, "random_ties": True, "y": np.arange(24) % 2}, "not always go to the first"),
         ({"per_tree": True, "settings": {"max_features": 1}}, "random subspaces"),
         ({"sample": lambda n, random: random.randint(0, n, 10)}, "samples of 10 rows"),
@@ -64,8 +61,12 @@ def test_no_convention_is_accused(options, words):
 @pytest.mark.parametrize(
     ("options", "name"),
     [
-        ({"voters": slice(-1, None)}, "wrong-vote"),
-        ({"voters": slice(-1, None), "omit": ["sample", "nodes"]}, "wrong-vote"),
+        ({"voters": slice(-1, None)}, "last-learner-only"),
+        ({"voters": slice(-1, None), "omit": ["sample", "nodes"]}, "last-learner-only"),
+        ({"voters": slice(3, 5)}, "wrong-vote"),
+        ({"unweighted": True}, "unweighted-impurity"),
+        ({"settings": {"max_leaf_nodes": 2}}, "limit-ignored"),
+        ({"settings": {"max_samples": "balanced"}}, "wrong-sample-size"),
         ({"settings": {"max_samples": 12}}, "wrong-sample-size"),
         ({"settings": {"bootstrap": False}}, "with-replacement"),
         ({"settings": {"max_depth": 1}}, "limit-ignored"),
@@ -84,9 +85,47 @@ def test_other_faults(options, name):
 
 
 @pytest.mark.spec("CHECK-VERDICT")
-def test_members_that_all_agree_show_too_little():
-    assert check_trace(trace(omit=["sample", "nodes"], one_seed=True)).exit_code == 3
-    assert check_trace(trace(1, omit=["sample", "nodes"]) | {"members": []}).exit_code == 3
+def test_nothing_conforms_unless_its_defining_steps_were_seen():
+    bagging = {"algorithm": "bagging"}
+    noise = trace(omit=["nodes"], settings=bagging)
+    labels = np.random.RandomState(0).randint(0, 2, (40, len(Y)))
+    for member, predictions in zip(noise["members"], labels, strict=True):
+        member["predictions"] = predictions
+    noise["predictions"] = 1 * (labels.mean(axis=0) > 0.5)
+    for unseen, words in (
+        (trace(omit=["sample", "nodes"], settings=bagging), "no samples"),
+        (trace(omit=["sample", "nodes"], one_seed=True), "predict alike"),
+        (trace(omit=["nodes"]), "draws of features"),
+        (trace(1, sample=lambda n, random: random.randint(0, n, 9)), "too few draws"),
+        (trace(1) | {"members": []}, "0 of 0"),
+        (noise, "nothing shows that the members learnt"),
+    ):
+        report = check_trace(unseen)
+        assert (report.grade, words in str(report)) == ("too_little", True), report
+
+
+@pytest.mark.spec("CHECK-TREE")
+@pytest.mark.parametrize(("settings", "faults"), [({"categories": "auto"}, 1), ({}, 0)])
+def test_a_set_of_noise_levels_is_a_fault_only_under_a_declared_guard(settings, faults):
+    y = np.array([0, 1, 1, 0, 1, 0, 0, 0, 1, 1])
+    root = {"feature": 0, "subset": np.flatnonzero(y), "subset_left": False, "left": 1, "right": 2}
+    tree = {"X": np.arange(10)[:, None], "y": y, "nodes": [root, {"value": 0}, {"value": 1}]}
+    tree |= {"algorithm": "tree", "levels": [10], "predictions": y} | settings
+    assert names(check_trace(tree)) == ["limit-ignored"] * faults
+
+
+@pytest.mark.spec("CHECK-TREE", "CHECK-LEARNER")
+def test_a_threshold_on_categories_is_beaten_by_a_subset():
+    X, y = np.repeat([0, 1, 2, 3], 3)[:, None], np.repeat([0, 1, 0, 1], 3)
+    given = {"X": X, "y": y, "predictions": 1 * (X[:, 0] > 0), "criterion": "gini"}
+    nodes = [{"feature": 0, "threshold": 0.5, "left": 1, "right": 2}, {"value": 0}, {"value": 1}]
+    rounds = [{"predictions": given["predictions"], "alpha": np.log(3)}]
+    for run, name in (
+        ({"algorithm": "tree", "nodes": nodes}, "suboptimal-split"),
+        ({"algorithm": "samme", "rounds": rounds}, "suboptimal-learner"),
+    ):
+        assert_conforms(given | run)
+        assert names(check_trace(given | run | {"levels": [4]})) == [name]
 
 
 @pytest.mark.spec("CHECK-VOTE")
@@ -115,29 +154,6 @@ def test_a_single_tree_is_judged_node_by_node():
     ]
     assert names(check(lambda nodes: nodes[0].update(threshold=9))) == ["empty-child"]
     assert check(max_depth=0).exit_code == 3
-
-
-@pytest.mark.spec("CHECK-OUTSIDE")
-@pytest.mark.parametrize("name", [*zoo.BAGGING_FAULTS, "empty-child"])
-def test_probes_name_each_fault(name):
-    how = {"draw": zoo.evenly} | zoo.BAGGING_FAULTS.get(name, {"empty_child": True})
-    assert name in names(probe_forest(fitter(**how)))
-
-
-@pytest.mark.spec("CHECK-OUTSIDE")
-def test_probes_accuse_no_right_forest_and_certify_none():
-    def ours(X, y, n_estimators, seed):
-        model = rb.forest_classifier(X, y, n_estimators, 1, seed=seed)
-        return lambda rows: rb.predict(model, rows)
-
-    report = probe_forest(ours)
-    assert (report.verdict, report.learner.status, report.arithmetic.status) == (
-        "too_little",
-        "pass",
-        "pass",
-    )
-    assert probe_bagging(ours).faults == []
-    assert "random subspaces" in str(probe_forest(fitter(per_tree=True)))
 
 
 @pytest.mark.spec("CHECK-CHANCE")

@@ -1,4 +1,4 @@
-"""Chapter 8: single functions, weak learners, fit and predict alone, and the vectors."""
+"""Chapter 8: single functions, weak learners, and the vectors."""
 
 import json
 import math
@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 import zoo
 from pytest import approx
-from sklearn.ensemble import AdaBoostClassifier
 
 import refboost as rb
 from refboost.check import (
     assert_conforms,
     check_function,
     check_learner,
-    check_predictor,
     vectors,
     write_vectors,
 )
@@ -42,7 +40,7 @@ SIX = ["init_weights", "weighted_error", "alpha", "update_weights", "bootstrap_s
         ("alpha", lambda error: math.log((1 - error + 1e-10) / (error + 1e-10))),
         ("update_weights", lambda w, alpha, margins: normalised(w * np.exp(-alpha * margins))),
         ("bootstrap_sample", lambda n, seed: np.random.default_rng(seed).integers(n, size=n)),
-        ("vote", lambda predictions, says: np.sign(says @ predictions)),
+        ("vote", lambda predictions, alphas: np.sign(alphas @ predictions)),
     ],
 )
 def test_right_functions_conform(name, function):
@@ -75,8 +73,12 @@ def test_right_functions_conform(name, function):
             lambda n, seed: np.random.default_rng(seed).integers(1, n + 1, n),
             "wrong-sample",
         ),
-        ("vote", lambda predictions, says: np.sign(predictions.sum(axis=0)), "unweighted-vote"),
-        ("vote", lambda predictions, says: None, "reversed-vote"),
+        ("vote", lambda predictions, alphas: np.sign(predictions.sum(axis=0)), "unweighted-vote"),
+        ("vote", lambda predictions, alphas: -np.sign(alphas @ predictions), "reversed-vote"),
+        ("alpha", lambda error: 1 - error, "wrong-alpha"),
+        ("update_weights", lambda w, a, m: w / 0.9, "wrong-update"),
+        ("init_weights", lambda n: 1 / 0, "crash"),
+        ("vote", lambda predictions, alphas: None, "wrong-vote"),
     ],
 )
 def test_faulty_functions_are_named(name, function, fault):
@@ -105,37 +107,16 @@ def test_weak_learners():
         assert (found.name, set(found.input)) == (name, {"X", "y", "weights"})
 
 
-def predictor(**how):
-    return lambda X, y, n: lambda rows: zoo.adaboost(**how)(X, y, min(n, 60))["predictions"]
-
-
-@pytest.mark.spec("CHECK-OUTSIDE")
-def test_fit_and_predict_can_refute_but_not_certify():
-    theirs = check_predictor(
-        lambda X, y, n: AdaBoostClassifier(n_estimators=min(n, 60)).fit(X, y), criterion="gini"
-    )
-    assert (theirs.exit_code, "exact gini stumps" in str(theirs)) == (3, True)
-    for how in ({}, {"no_constant": True}):
-        assert check_predictor(predictor(**how), criterion="error").exit_code == 3
-    assert check_predictor(predictor(grid=True, rate=0.5)).exit_code == 3
-    for name in ("flipped-update", "weights-ignored", "stale-polarity", "unguarded-zero-error"):
-        assert check_predictor(predictor(**zoo.FAULTS[name])).exit_code == 1
-    assert (
-        check_predictor(predictor(**zoo.FAULTS["unweighted-vote"]), criterion="error").exit_code
-        == 1
-    )
-
-
 def number(value):
     return np.array(value, dtype=float)
 
 
 def is_acceptable(answer, vector):
-    says = number([each["alpha"] for each in answer["rounds"]])
+    alphas = number([each["alpha"] for each in answer["rounds"]])
     return any(
         [list(r["predictions"]) for r in answer["rounds"]]
         == [list(r["predictions"]) for r in run["rounds"]]
-        and says == approx(number([each["alpha"] for each in run["rounds"]]))
+        and alphas == approx(number([each["alpha"] for each in run["rounds"]]))
         and all(
             a in labels
             for a, labels in zip(answer["predictions"], run["predictions_by_row"], strict=True)
@@ -149,9 +130,9 @@ def is_acceptable(answer, vector):
 def test_each_run_vector_passes_a_right_adaboost_and_exposes_its_faults():
     for vector in vectors()["adaboost"]:
         given = [vector["input"][key] for key in ("X", "y", "n_estimators")]
-        assert is_acceptable(zoo.adaboost(flawless_alpha=math.inf)(*given), vector)
+        assert is_acceptable(zoo.adaboost(perfect_alpha=math.inf)(*given), vector)
         for name in vector["exposes"]:
-            faulty = zoo.adaboost(flawless_alpha=math.inf, **zoo.FAULTS[name])
+            faulty = zoo.adaboost(perfect_alpha=math.inf, **zoo.FAULTS[name])
             assert not is_acceptable(faulty(*given), vector), (name, given)
 
 

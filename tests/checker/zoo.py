@@ -6,6 +6,7 @@ Nothing here uses refboost, so that the checker is tested on code that it has no
 import math
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 
 def impurity(y, w, kind):
@@ -62,23 +63,23 @@ def adaboost(**how):
         rate, scale = how.get("rate", 1), how.get("scale", 0.5)
         for _ in range(n_estimators + how.get("extra_rounds", 0)):
             scored, h, polarity = stump(X, y, w, how, random)
-            error = w[scored != y].sum() / (1 if how.get("stale_normaliser") else w.sum())
+            error = w[scored != y].sum() / (1 if how.get("plain_sum") else w.sum())
             error = np.mean(scored != y) if how.get("unweighted_error") else error
             if error >= 0.5 - 1e-12 and how.get("stop_at_half"):
                 break
             if error in (0, 1) and not (how.get("unguarded") or how.get("guard")):
-                say = how.get("flawless_alpha", 100) * (1 - 2 * error)
+                alpha = how.get("perfect_alpha", 100) * (1 - 2 * error)
             else:
                 guard = how.get("guard", 0)
                 odds = how.get("odds", lambda e, g: (1 - e + g) / (e + g))(error, guard)
-                say = rate * scale * how.get("log", np.log)(odds)
-            step = say / (2 * scale) * how.get("step", 1)
-            recorded = how.get("recorded", lambda say, error: say)(say, error)
+                alpha = rate * scale * how.get("log", np.log)(odds)
+            step = how.get("fixed_step") or alpha / (2 * scale) * how.get("step", 1)
+            recorded = how.get("recorded", lambda alpha, error: alpha)(alpha, error)
             rounds.append(
                 {"predictions": h, "alpha": recorded, "error": error, "weights": w.copy()}
             )
             trained.append(h * polarity if how.get("stale_polarity") else h)
-            score += say * h
+            score += alpha * h
             if error in (0, 1) and not (how.get("never_stop") or how.get("unguarded")):
                 break
             if how.get("stop_when_fitted") and (np.sign(score) == y).all():
@@ -87,13 +88,13 @@ def adaboost(**how):
             updated = (w * np.exp(-step * margins)).astype(w.dtype)
             total = w.sum() if how.get("stale_normaliser") else updated.sum()
             w = np.maximum(updated / (1 if how.get("unnormalised") else total), how.get("floor", 0))
-        says = how.get("says", lambda a: a)(np.array([each["alpha"] for each in rounds]))
-        f = says @ np.array(trained) if rounds else score
+        alphas = how.get("alphas", lambda a: a)(np.array([each["alpha"] for each in rounds]))
+        f = alphas @ np.array(trained) if rounds else score
         f, zero = np.round(f, 12), how.get("zero", -1)
         zero = random.choice([-1, 1], len(y)) if zero == "random" else zero
         for each in rounds:
             if how.get("divide_by_sum"):
-                each["alpha"] /= np.abs(says).sum() or 1
+                each["alpha"] /= np.abs(alphas).sum() or 1
             if "digits" in how:
                 each.update(
                     {key: how["digits"](each[key]) for key in ("alpha", "error", "weights")}
@@ -101,6 +102,57 @@ def adaboost(**how):
             for key in how.get("omit", ()):
                 del each[key]
         return {"rounds": rounds, "predictions": np.where(f > 0, 1, np.where(f < 0, -1, zero))}
+
+    return run
+
+
+def samme(depth=1, rate=1, guard=1e-12, **how):
+    """On scikit-learn's trees, with the trace read off the model after the loop."""
+
+    def run(X, y, n_estimators):
+        classes, w, trees, alphas = np.unique(y), np.full(len(y), 1 / len(y)), [], []
+        for _ in range(n_estimators):
+            if not (trees and how.get("one_object")):
+                learner = DecisionTreeClassifier(max_depth=depth, random_state=0)
+            missed = learner.fit(X, y, sample_weight=w).predict(X) != y
+            error = how.get("number", np.float64)(w @ missed)
+            term = how.get("class_term", rate) * np.log(len(classes) - 1)
+            trees.append(learner)
+            alphas.append(rate * np.log((1 - error) / (error + guard)) + term)
+            if error == 0 and how.get("stop"):
+                break
+            w = w * np.exp(alphas[-1] * missed)
+            w /= w.sum()
+        labels = [each.predict(X) for each in trees]
+        votes = [each[:, None] == classes for each in labels]
+        votes = [each.predict_proba(X) for each in trees] if how.get("soft") else votes
+        totals = sum(alpha * vote for alpha, vote in zip(alphas, votes, strict=True))
+        rounds = [{"predictions": h, "alpha": a} for h, a in zip(labels, alphas, strict=True)]
+        return {"rounds": rounds, "predictions": classes[totals.argmax(axis=1)]}
+
+    return run
+
+
+def r2(**how):
+    def run(X, y, n_estimators):
+        w, outputs, alphas = np.full(len(y), 1 / len(y)), [], []
+        for _ in range(n_estimators):
+            h = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, y, w).predict(X)
+            losses = np.abs(h - y) / (how.get("unscaled") or np.abs(h - y).max() or 1)
+            error = w @ losses
+            if error >= 0.5 and outputs:
+                break
+            outputs.append(h)
+            alphas.append(np.log((1 - error) / error) if 0 < error < 0.5 else 100 * (error == 0))
+            if not 0 < error < 0.5:
+                break
+            w = w * np.exp(alphas[-1] * (losses - 1))
+            w /= w.sum()
+        table, order = np.array(outputs), np.argsort(outputs, axis=0)
+        middle = (np.array(alphas)[order].cumsum(axis=0) >= sum(alphas) / 2).argmax(axis=0)
+        final = np.sort(table, axis=0)[middle, np.arange(len(y))]
+        rounds = [{"predictions": h, "alpha": a} for h, a in zip(outputs, alphas, strict=True)]
+        return {"rounds": rounds, "predictions": how.get("combine", lambda *_: final)(table, 0)}
 
     return run
 
@@ -134,44 +186,47 @@ CONVENTIONS = {
     "no constant": ({"no_constant": True}, "without the constant stump"),
     "resampled": ({"resample": True, "stop_at_half": True}, "no known criterion"),
     "guard": ({"guard": 1e-10, "never_stop": True}, "11.51"),
+    "guard of 1e-5": ({"guard": 1e-5, "odds": lambda e, g: (1 - e) / (e + g)}, "guard of up to"),
+    "guard of 1e-3": ({"guard": 1e-3, "rate": 0.5}, "guard of up to 0.001"),
     "tiny guard": ({"guard": 1e-16}, "18.42"),
-    "flawless 1": ({"flawless_alpha": 1}, "gets α = 1"),
-    "flawless 3.45": ({"flawless_alpha": 3.45, "never_stop": True}, "3.45"),
-    "infinite alpha": ({"flawless_alpha": math.inf}, ""),
+    "perfect 1": ({"perfect_alpha": 1}, "gets α = 1"),
+    "perfect 3.45": ({"perfect_alpha": 3.45, "never_stop": True}, "3.45"),
+    "infinite alpha": ({"perfect_alpha": math.inf}, ""),
     "stops at a half": ({"stop_at_half": True}, ""),
     "stops when fitted": ({"stop_when_fitted": True}, ""),
     "zero is zero": ({"zero": 0}, "predicts 0"),
     "zero is plus": ({"zero": 1}, "not always go to the first"),
     "zero is random": ({"zero": "random"}, "not always go to the first"),
-    "score over the sum": ({"says": lambda a: a / (np.abs(a).sum() or 1)}, ""),
+    "score over the sum": ({"alphas": lambda a: a / (np.abs(a).sum() or 1)}, ""),
     "alphas over the sum": ({"divide_by_sum": True}, "divided by their sum"),
 }
 FAULTS = {
     "boundary-flip": {"boundary_flip": True},
-    "stale-normaliser": {"stale_normaliser": True},
+    "stale-normaliser": {"stale_normaliser": True, "plain_sum": True},
     "stale-polarity": {"stale_polarity": True},
     "ensemble-reweight": {"margins": lambda y, h, score: y * np.sign(score)},
-    "log1p-alpha": {"recorded": lambda say, error: np.logaddexp(0, say)},
+    "log1p-alpha": {"recorded": lambda alpha, error: np.logaddexp(0, alpha)},
     "one-sided-polarity": {"polarities": (1,)},
     "unguarded-zero-error": {"unguarded": True},
     "zero-one-labels": {"margins": lambda y, h, score: (y + 1) * (h + 1) / 4},
     "flipped-update": {"margins": lambda y, h, score: -y * h},
     "weights-ignored": {"ignore_weights": True},
     "unweighted-error": {"unweighted_error": True},
-    "unweighted-vote": {"says": np.ones_like},
+    "unweighted-vote": {"alphas": np.ones_like},
     "log-base": {"log": np.log10},
+    "alpha-left-out": {"fixed_step": 1},
 }
 UNLISTED_FAULTS = {
     "odds without 1 - e": {"odds": lambda e, guard: 1 / e},
     "a large guard": {"guard": 0.01},
-    "alpha is the edge": {"recorded": lambda say, error: 1 - 2 * error},
+    "alpha is the edge": {"recorded": lambda alpha, error: 1 - 2 * error},
     "alpha is capped": {"log": lambda odds: np.clip(np.log(odds), -1, 1)},
-    "alpha is scaled": {"recorded": lambda say, error: 1.3 * say},
+    "alpha is scaled": {"recorded": lambda alpha, error: 1.3 * alpha},
     "only one class is reweighted": {"margins": lambda y, h, score: y * h * (y > 0)},
     "the last row is skipped": {"margins": lambda y, h, score: np.append((y * h)[:-1], 0)},
     "weights are floored high": {"floor": 0.01},
-    "says are squared": {"says": np.square},
-    "says are in reverse": {"says": np.flip},
+    "alphas are squared": {"alphas": np.square},
+    "alphas are in reverse": {"alphas": np.flip},
 }
 
 
@@ -190,7 +245,8 @@ def tree(X, y, w, how, random, features=None, depth=0, nodes=None):
         for t in ((values[1:] + values[:-1]) / 2)[:: how.get("stride", 1)]:
             left = X[:, f] <= t
             costs = [impurity(y[s], w[s], "gini") for s in (left, ~left)]
-            options.append((sum(costs), f, t))
+            sizes = [w[s].sum() if how.get("unweighted") else 1 for s in (left, ~left)]
+            options.append((how.get("sign", 1) * sum(np.divide(costs, sizes)), f, t))
     _, node["feature"], node["threshold"] = min(options)
     left = X[:, node["feature"]] <= node["threshold"]
     for side, rows in (("left", left), ("right", ~left)):
@@ -207,6 +263,22 @@ def descend(nodes, X):
         return node["value"]
 
     return np.array([leaf(row) for row in X])
+
+
+def cart(**how):
+    def run(X, y, n_estimators):
+        nodes = tree(X, y, np.ones(len(y)), how, None)
+        return {"nodes": nodes, "predictions": descend(nodes, X)}
+
+    return run
+
+
+def forest(**how):
+    def run(X, y, n_estimators):
+        members, predict = bagging(X, y, n_estimators, **how)
+        return {"members": members, "predictions": predict(X)}
+
+    return run
 
 
 def bagging(X, y, n_estimators, seed=0, **how):

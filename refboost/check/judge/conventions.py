@@ -129,7 +129,7 @@ def _candidates(runs: Sequence[Run], rate: float | None) -> Iterator[Convention]
 def _declared(
     runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str, guard: float
 ) -> Iterator[Convention]:
-    scales = [form * rate for form in forms] + forms
+    scales = [form * rate for form in forms] + [*forms]
     yield from (Convention(scale, rate) for scale in dict.fromkeys(scales))
     alphas = [run.alphas.values for run in runs]
     sum_to_1 = (not a.any() or abs(np.abs(a).sum() - 1) < 1e-4 * len(a) for a in alphas)

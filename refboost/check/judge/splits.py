@@ -79,7 +79,9 @@ def scores_of(
         np.minimum.at(least, some[columns.feature], best)
     categories = run.trace.categories or "auto"
     for f in seen[levels[seen] > 0]:
-        cuts = subset_cuts(run.X[rows, f], levels[f], terms, criterion, categories)
+        cuts = subset_cuts(
+            run.X[rows, f], levels[f], terms, criterion, categories, is_root=not depth
+        )
         least[f] = allowed_costs(cuts.left, cuts.right, cuts.n_left).min(initial=np.inf)
         is_guarded[f] = levels[f] > FEW_LEVELS and (np.diff(cuts.slices) == 1).all()
     unit = float(terms[2].sum()) if run.classes is None else 1.0

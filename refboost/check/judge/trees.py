@@ -133,9 +133,9 @@ def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Outcome:
             is_fresh_draw = tree.features is None and (visit.number == 0 or not per_tree)
             if isinstance(result, np.ndarray) and is_fresh_draw:
                 draws.append((visit.feature or 0, result))
-    if run.algorithm.draws_features and not k and p > 1 and len(draws) >= 20:
-        if all(costs[feature] <= costs.min() + 1 for feature, costs in draws):
-            notes.add("every split is the best of all features: that is bagging")
+    always_best = len(draws) >= 20 and all(costs[f] <= costs.min() + 1 for f, costs in draws)
+    if run.algorithm.draws_features and not k and always_best:
+        notes.add("every split is the best of all features: that is bagging")
     # Pruning keeps the splits that gained most, and so those of the luckier draws.
     found = _draw_fault(draws, k) if k and k < p and not _is_pruned(run) else None
     return Outcome(reading, n_splits, found, frozenset(notes))

@@ -32,7 +32,7 @@ def judge_runs(
     crashes: Sequence[Symptom],
     refusals: Sequence[Symptom],
 ) -> Report:
-    """The runs of one implementation on the checker's data, with the arguments of judge_boosting."""
+    """One implementation's runs on the checker's data. The arguments are judge_boosting's."""
     if runs[0].algorithm.steps == "rounds":
         report = judge_boosting(runs, ordinary, crashes, refusals)
     else:

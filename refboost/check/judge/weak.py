@@ -1,7 +1,7 @@
 """Which search explains a weak learner's choices.
 
-AdaBoost allows any weak learner, so one that no search explains is only noted. It is a fault where it
-contradicts a declared criterion, tries one polarity only, or ignores the weights.
+AdaBoost allows any weak learner, so one that no search explains is only noted. It is a fault where
+it contradicts a declared criterion, tries one polarity only, or ignores the weights.
 """
 
 from collections.abc import Iterator, Sequence

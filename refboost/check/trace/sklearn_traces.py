@@ -33,13 +33,19 @@ def trace_of_sklearn(estimator: Any, X: Any, y: Any, sample_weight: Any) -> dict
     classes = getattr(estimator, "classes_", None)
     head["task"] = "regression" if classes is None else "classification"
     limits = _limits(members[0], len(y))
-    if getattr(estimator, "class_weight", None) not in (None, "balanced_subsample"):
+    class_weight = getattr(estimator, "class_weight", None)
+    if isinstance(class_weight, str) and sample_weight is not None and members[0] is not estimator:
+        raise ValueError(
+            f"model has class_weight={class_weight!r} and a sample_weight, which scikit-learn's "
+            "versions combine in different ways. Fit it with sample_weight alone."
+        )
+    if class_weight not in (None, "balanced_subsample"):
         own = 1 if sample_weight is None else np.asarray(sample_weight)
-        head["sample_weight"] = own * _row_weights(estimator.class_weight, y)
+        head["sample_weight"] = own * _row_weights(class_weight, y)
     if hasattr(estimator, "tree_"):
         if not limits:
             raise ValueError(
-                "model is not CART, so its nodes cannot be judged. Drop its criterion and constraints."
+                "model is not CART, so it cannot be judged. Drop its criterion and constraints."
             )
         nodes = _nodes(estimator, classes, range(X.shape[1]))
         return Recorder("tree", X, y, nodes=nodes, **head, **limits).finish(final)
@@ -66,8 +72,6 @@ def _bagged(
     every = [np.arange(X.shape[1])] * len(estimator.estimators_)
     subsets = getattr(estimator, "estimators_features_", every)
     algorithm = "bagging" if subsets is not every else "forest"
-    if getattr(estimator, "class_weight", None) and head["sample_weight"] is not None:
-        limits["criterion"] = None  # how the two kinds of weight combine differs between versions
     recorder = Recorder(algorithm, X, y, bootstrap=estimator.bootstrap, **head, **limits)
     parts = zip(estimator.estimators_, estimator.estimators_samples_, subsets, strict=True)
     for member, sample, features in parts:
