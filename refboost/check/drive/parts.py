@@ -16,7 +16,8 @@ from refboost.check.judge.stumps import Choice, candidates_of
 from refboost.check.judge.weak import judge_choices
 from refboost.check.report import Fault, Finding, Report, clearest, failed, fault, passed
 from refboost.inputs.arguments import one_of
-from refboost.learners.protocol import Learner, labels_of
+from refboost.learners.outputs import signs
+from refboost.learners.protocol import Learner
 from refboost.numerics.generator import uniforms
 
 
@@ -151,7 +152,7 @@ def _choices(k: int, each: Case, learner: Learner) -> Iterator[Choice | Fault]:
         X, y, weights = np.array(each.X), np.array(each.y), _weights(each, number)
 
         def answer() -> Any:
-            return labels_of(learner(X, y)(weights, 7), X, 2, signed=True)  # noqa: B023
+            return signs(learner(X, y)(weights, 7), X, 2)  # noqa: B023
 
         first, again, problem = attempt(answer), attempt(answer), None
         if isinstance(first, Failure):

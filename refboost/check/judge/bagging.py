@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from refboost._base import Bools, Floats, Ints
-from refboost.bagging.fitting import bagging_classifier, bagging_regressor
+from refboost.bagging.bagging import bagging_classifier, bagging_regressor
 from refboost.check.judge.nodes import visits
 from refboost.check.judge.precision import rounding
 from refboost.check.judge.samples import balanced_sample_fault, has_power, sample_fault
