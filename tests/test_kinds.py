@@ -79,7 +79,9 @@ def test_numbers(cells, spelling, values):
 def test_the_quick_way_reads_what_the_careful_way_does(cells):
     def outcome():
         try:
-            data = dataset(np.reshape(cells[: len(cells) // 2 * 2], (-1, 2)), y, None, classify=True)
+            data = dataset(
+                np.reshape(cells[: len(cells) // 2 * 2], (-1, 2)), y, None, classify=True
+            )
         except ValueError as cause:
             return str(cause)
         return data.columns, data.X.tobytes()

@@ -1,14 +1,18 @@
 """Chapter 7: table files, through `refboost fit`, `predict` and `explain`."""
 
 import csv
+import gzip
 import io
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 import refboost as rb
-from refboost.cli.fitting import ALGORITHMS
+from refboost.inputs.columns import Column
+from refboost.models.variant import VARIANTS as ALGORITHMS
 
 CLEAN = """size,Size,colour,kind
 1.5,10,red,cat
@@ -36,12 +40,23 @@ VARIANTS = {
     "a row index": "\n".join(f"{i or ''},{row}" for i, row in enumerate(CLEAN.split())),
     "markers": CLEAN.replace("\n,", "\nNA,").replace(",,", ",?,"),
     "target in capitals": CLEAN.replace("kind", "KIND"),
+    "old mac lines": CLEAN.replace("\n", "\r"),
+    "lined up by spaces": CLEAN.replace("\n,", "\nNA,").replace(",,", ",NA,").replace(",", "   "),
+    "single quotes": "\n".join("'" + row.replace(",", "','") + "'" for row in CLEAN.split()),
+    "a wide title set apart": "From,the,zoo,survey\n\n" + CLEAN,
+    "Excel's note of the separator": "sep=;\n" + SEMICOLONS,
+    "R's row names": "\n".join(f"{f'r{i},' * (i > 0)}{row}" for i, row in enumerate(CLEAN.split())),
+    "two files joined": CLEAN.replace("0.5,", CLEAN.split()[0] + "\n0.5,"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
 }
 
 
 @pytest.fixture
 def run(tmp_path, command):
-    def fit_and_predict(text, *options, algorithm="real_adaboost", new=None, name="a [1]*.csv"):
+    def fit_and_predict(
+        text, *options, algorithm="real_adaboost", new=None, name="a [1]*.csv", then=()
+    ):
         data, model = tmp_path / name, tmp_path / "model.json"
         data.write_bytes(text if isinstance(text, bytes) else text.encode())
         fitted = command(
@@ -50,8 +65,10 @@ def run(tmp_path, command):
         if fitted.code:
             return fitted
         if new is not None:
-            (data := tmp_path / "new.csv").write_bytes(new.encode())
-        return command("predict", model, data, *["--proba"] * (algorithm == "real_adaboost"))
+            (data := tmp_path / "new.csv").write_bytes(
+                new if isinstance(new, bytes) else new.encode()
+            )
+        return command("predict", model, data, *["--proba"] * (algorithm == "real_adaboost"), *then)
 
     return fit_and_predict
 
@@ -63,7 +80,7 @@ def test_a_clean_file_gives_the_librarys_model(run, tmp_path):
     assert [row[0] for row in csv.reader(io.StringIO(result.out))] == ["prediction", *frame["kind"]]
 
 
-@pytest.mark.spec("FILE-TABLE")
+@pytest.mark.spec("FILE-TABLE", "FILE-HEADER")
 @pytest.mark.parametrize("name", VARIANTS)
 def test_variants_give_the_clean_files_result(run, name):
     expected = run(CLEAN)
@@ -92,21 +109,31 @@ def test_parquet_and_other_layouts_at_prediction(run):
         (CLEAN.replace("Size", "size"), "more than one column named 'size'"),
         (
             CLEAN.replace("2.25", "two"),
-            "Column 'size' must hold numbers but has the text 'two' in row 1",
+            "Column 'size' must hold numbers but has the text 'two' in line 3",
         ),
-        (CLEAN.replace("30,", ""), "line 3: it has 3 cells"),
-        (CLEAN + "1,2,red,cat,9\n", "line 9: it has 5 cells"),
-        (CLEAN.replace("green", '"green'), "line 6: a quote"),
-        (CLEAN.replace("blue,dog", "blue,"), "Column 'kind' is missing in row 1"),
+        (CLEAN.replace("30,", ""), "Line 3 has 3 cells"),
+        (CLEAN + "1,2,red,cat,9\n", "Line 9 has 5 cells"),
+        (CLEAN.replace("green", '"green'), "line 6, a quote"),
+        (
+            CLEAN.replace("blue,dog", "blue,"),
+            "Column 'kind' is missing in line 3. Fill it in, or pass --skip-missing-target",
+        ),
         (CLEAN.replace("blue,dog", "blue,NA"), "marks a missing value"),
-        (CLEAN.replace("blue,dog", "blue,Dog"), "both 'Dog' and 'dog'"),
-        (SEMICOLONS.replace("30", "1.300"), "one decimal mark"),
+        (CLEAN.replace("blue,dog", "blue,Dog"), "both 'Dog' and 'dog' in line 5"),
+        (SEMICOLONS.replace("2,25", "2.25"), "one decimal mark"),
+        ("a;kind\n1.250;x\n2.125;y\n", "--decimal"),
+        ("a,kind\n1,5,x\n2,5,y\n", "Line 2 has 3 cells"),
+        ("a,b\n1,ham\n2,kind\n3,ham\n", "has 'a', 'b'"),
+        ("1,kind\n5,ham\n3,kind\n", "--no-header --target 2"),
+        (CLEAN.replace("green", "Red"), "both 'red' and 'Red' in line 6"),
+        (b"\x89PNG\r\n\x1a\n\0", "another format"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"PAR1 and no more", "damaged"),
+        (gzip.compress(CLEAN.encode())[:40], "damaged"),
         ('a,kind\n"1,500",x\n"2,250",y\n', "decimals or thousands"),
-        ("a,kind\n01/02/2024,x\n03/02/2024,y\n", "has dates"),
-        ("a,kind\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(6)), "with a unit"),
+        ("a,kind\n01/02/2024,x\n03/02/2024,y\n", "--date-order"),
         ("a,kind\n9007199254740992,x\n9007199254740993,y\n", "cannot tell apart"),
         (CLEAN.replace("red", "rød").encode("cp1252"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
     ],
 )
 def test_a_doubtful_file_gets_one_line_that_names_the_cause(run, text, message):
@@ -123,7 +150,9 @@ def test_a_doubtful_file_gets_one_line_that_names_the_cause(run, text, message):
         (["false", "TRUE"], [], 0.5),
         (["1970-01-01", "1970-01-01 00:01"], [], 30),
         (["1e3", "+3000"], [], 2000),
-        (["A1", "7"], ["--categorical", "a"], 0.5),
+        (["950", "1.250"], ["--decimal", ","], 1100),
+        (["01/02/1970", "01/04/1970"], ["--date-order", "mdy"], 2 * 86_400),
+        (["L", "XL"], ["--ordered", "a=S,M,L,XL"], 2.5),
     ],
 )
 def test_the_values_that_cells_get(run, tmp_path, column, options, threshold):
@@ -131,13 +160,16 @@ def test_the_values_that_cells_get(run, tmp_path, column, options, threshold):
     assert rb.load(tmp_path / "model.json").tree.threshold[0] == threshold
 
 
-@pytest.mark.spec("FILE-OUTPUT")
+@pytest.mark.spec("FILE-OUTPUT", "FILE-LABELS")
 @pytest.mark.parametrize(
     ("labels", "written"),
     [
         (["=1+1", "@x", "+cmd", "-2+3", 'a,"b"'], ["'=1+1", "'@x", "'+cmd", "'-2+3", 'a,"b"']),
         (["-1", "1", "10"], ["-1", "1", "10"]),
         (["007", "7", "#1"], ["007", "7", "#1"]),
+        (["3.1", "3.10", "3.9"], ["3.1", "3.10", "3.9"]),
+        (["TRUE", "FALSE"], ["TRUE", "FALSE"]),
+        (["\x1b[2J", "a\x07", "b\nc"], ["\\x1b[2J", "a\\x07", "b\nc"]),
     ],
 )
 def test_labels_are_written_as_read_but_never_as_formulas(run, labels, written):
@@ -163,12 +195,14 @@ def wine(tmp_path):
 def test_every_algorithm_with_weights_and_scores(command, wine, tmp_path, algorithm):
     (path, X, y, weights), model = wine, tmp_path / "m.json"
     options = "--sample-weight", "w", "--holdout", 0.25, "--test", path, "--seed", 3
+    few = {} if algorithm.startswith("tree") else {"n_estimators": 8}
+    options += ("--n-estimators", 8) * len(few)
     result = command(
         "fit", path, "--target", "kind", "--algorithm", algorithm, "--output", model, *options
     )
-    assert rb.load(model) == getattr(rb, algorithm)(X, y, sample_weight=weights, seed=3)
+    assert rb.load(model) == getattr(rb, algorithm)(X, y, sample_weight=weights, seed=3, **few)
     assert all(word in result.out for word in ("Training", "Held-out", "on 30 rows", "Test"))
-    assert ("Out-of-bag" in result.out) == algorithm.startswith(("bagging", "forest"))
+    assert ("out-of-bag" in result.out.lower()) == isinstance(rb.load(model), rb.BaggedModel)
     explained = command("explain", model, path, "--target", "kind").out
     assert explained.strip() == str(rb.explain(rb.load(model), X, y))
 
@@ -192,6 +226,28 @@ def test_every_algorithm_with_weights_and_scores(command, wine, tmp_path, algori
             "bagging_regressor --max-samples 9 --max-depth 1",
             lambda X, y: rb.bagging_regressor(X, y, 100, rb.regression_trees(1), 9),
         ),
+        (
+            "bagging_classifier --voting hard --max-samples balanced --ccp-alpha 0.1",
+            lambda X, y: rb.bagging_classifier(
+                X, y, 100, rb.trees(ccp_alpha=0.1), "balanced", voting="hard"
+            ),
+        ),
+        (
+            "real_adaboost --smoothing 0.1 --max-leaf-nodes 3",
+            lambda X, y: rb.real_adaboost(X, y, 50, rb.trees(max_leaf_nodes=3), smoothing=0.1),
+        ),
+        (
+            "adaboost --categories subsets --n-jobs 2",
+            lambda X, y: rb.adaboost(X, y, 50, rb.stumps(n_jobs=2, categories="subsets")),
+        ),
+        (
+            "adaboost_r2 --min-samples-leaf 5",
+            lambda X, y: rb.adaboost_r2(X, y, 50, rb.resampled(rb.regression_trees(3, 2, 5))),
+        ),
+        (
+            "tree_regressor --min-impurity-decrease 0.01",
+            lambda X, y: rb.tree_regressor(X, y, min_impurity_decrease=0.01),
+        ),
     ],
 )
 def test_options_are_the_librarys_keywords(command, wine, tmp_path, options, expected):
@@ -214,6 +270,9 @@ def test_options_are_the_librarys_keywords(command, wine, tmp_path, options, exp
 def test_mistakes_on_the_command_line_are_one_line_and_lose_nothing(command, wine, tmp_path):
     path, before = wine[0], wine[0].read_bytes()
     fit = "fit", path, "--target", "kind", "--algorithm"
+    (old := tmp_path / "old.json").write_text("an older model")
+    (bad := tmp_path / "bad.csv").write_bytes(before + b"two" + b",2" * 14)
+    (other := tmp_path / "rows.json").write_text("[]")
     for arguments, message in (
         ((*fit, "adaboost", "--output", path), "holds your data"),
         ((*fit, "adaboost", "--output", tmp_path / "no" / "m"), "does not exist"),
@@ -222,13 +281,20 @@ def test_mistakes_on_the_command_line_are_one_line_and_lose_nothing(command, win
             "--loss does not apply",
         ),
         ((*fit, "boost", "--output", tmp_path / "m"), "'boost' is not one of"),
+        ((*fit, "tree_regressor", "--output", old, "--criterion", "gini"), "does not apply"),
+        ((*fit, "adaboost", "--output", old, "--no-bootstrap"), "--no-bootstrap does not"),
+        ((*fit, "samme", "--output", old, "--max-depth", 2, "--n-jobs", 2), "--n-jobs does not"),
+        ((*fit, "samme", "--output", old, "--sheet", "a"), "--sheet does not"),
+        ((*fit, "samme", "--output", old, "--ordered", "w=1,3"), "has '2' in line 3"),
+        ((*fit, "samme", "--output", old, "--test", bad), "'two' in line 121"),
+        (("fit", other, "--target", "a", "--output", old), "is a JSON file"),
         (("predict", path, path), "not a usable model file"),
         (("reproduce", "nothing"), "'nothing' is not one of"),
         (("check",), "trace files"),
     ):
         result = command(*arguments)
         assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True), result
-    assert path.read_bytes() == before
+    assert (path.read_bytes(), old.read_text()) == (before, "an older model")
 
 
 @pytest.mark.parametrize("header", ["", "p,q\n"])
@@ -240,3 +306,134 @@ def test_a_model_of_an_array_takes_columns_in_order(command, tmp_path, header):
         "b",
         "a",
     ]
+
+
+@pytest.fixture
+def fitted(command, tmp_path):
+    """The model and the output of `refboost fit` with no algorithm."""
+
+    def fit(content, *options, target="y"):
+        data, model = tmp_path / "data", tmp_path / "model.json"
+        data.write_bytes(content if isinstance(content, bytes) else content.encode())
+        result = command("fit", data, "--target", target, "--output", model, *options)
+        assert result.code == 0, result.err
+        return rb.load(model), result
+
+    return fit
+
+
+@pytest.mark.spec("FILE-LABELS")
+@pytest.mark.parametrize(
+    ("labels", "options", "classes"),
+    [
+        ("a b c", [], ["a", "b", "c"]),
+        ("1 2 other", [], ["1", "2", "other"]),
+        ("0.5 1.5", [], [0.5, 1.5]),
+        ("1 2 3 1 2 3", [], [1, 2, 3]),
+        ("true false", [], [False, True]),
+        ("100 250 375", ["--categorical", "y"], [100, 250, 375]),
+        ("NA EU", ["--missing", ""], ["EU", "NA"]),
+        ("100 250 375", [], None),
+        ("0.5 1.5 2.5 0.5 1.5 2.5", [], None),
+        ("$1 $2 $3 $1 $2 $3", [], None),
+    ],
+)
+def test_the_target_picks_the_forest(fitted, labels, options, classes):
+    rows = "".join(f"{i},{label}\n" for i, label in enumerate(labels.split()))
+    model, _ = fitted("x,y\n" + rows, "--n-estimators", 2, *options)
+    assert model.algorithm == ("forest_regressor" if classes is None else "forest_classifier")
+    assert classes is None or repr(model.classes.tolist()) == repr(classes)
+
+
+@pytest.mark.spec("FILE-LABELS")
+def test_rows_with_no_target_can_be_skipped(fitted, command, tmp_path):
+    model, result = fitted("x,y\n1,a\n2,\n3,N/A\n4,b\n", "--skip-missing-target")
+    assert model == rb.forest_classifier(pd.DataFrame({"x": [1, 4]}), ["a", "b"])
+    assert "Left out 2 rows" in result.err
+    assert command("explain", tmp_path / "model.json", tmp_path / "data").code == 0
+
+
+def test_fit_says_how_it_read_each_column(fitted):
+    text = "cost;day;zone;y\n1,5 €;13.01.2024;\x1b[2J;a\n;14.01.2024;N;b\x07\n"
+    lines = [" ".join(line.split()) for line in fitted(text)[1].out.splitlines()]
+    assert lines[2:6] == [
+        "cost number in €, with a decimal comma 1",
+        "day time in UTC, day first",
+        r"zone category with 2 levels: \x1b[2J, N",
+        r"y target, 2 classes: 'a', 'b\x07'",
+    ]
+
+
+def test_test_labels_are_matched_to_the_classes(fitted, tmp_path):
+    (test := tmp_path / "test.csv").write_text("x,y\n1,1.0\n2,YES.\n2,new\n1,1\n")
+    result = fitted("x,y\n1,1\n2,Yes\n", "--algorithm", "tree_classifier", "--test", test)[1]
+    assert "Test error: 25.00% on 4 rows" in result.out
+
+
+@pytest.mark.spec("FILE-OUTPUT")
+def test_kept_columns_come_through_as_they_are(run):
+    new = "id,a\n007,1\n=x,9\n,9\n"
+    result = run("a,kind\n1,x\n9,y\n", algorithm="samme", new=new, then=["--keep", "id"])
+    assert result.out == "id,prediction\n007,x\n'=x,y\n,y\n"
+
+
+@pytest.mark.spec("FILE-TABLE")
+@pytest.mark.parametrize(
+    ("train", "options", "new"),
+    [
+        ("a,kind\n1.25,x\n2.5,y\n", [], "a\n1,25\n2,5\n"),
+        ("a b,kind\n09:00,x\n17:00,y\n", [], "a b\n8:00 AM\n6:00 PM\n"),
+        ("a,kind\n-,x\n1,y\n", ["--missing", "-"], "a\n-\n1\n"),
+        ("a,kind\n1,x\n2,y\n", ["--categorical", "a"], "a\n1.0\n2.0\n"),
+        ('a\tkind\n"Big\tx\n"Small\ty\n', [], 'a\tb\n"Big\t0\n"Small\t0\n'),
+        ("a:kind\n1:x\n2:y\n", ["--separator", ":"], "a\n1\n2\n"),
+        ("a,kind\nrød,x\nblå,y\n".encode("cp1252"), ["--encoding", "cp1252"], "a\nrød\nblå\n"),
+    ],
+)
+def test_a_later_file_is_read_by_what_the_model_kept(run, train, options, new):
+    assert run(train, *options, algorithm="samme", new=new)[1:] == ("prediction\nx\ny\n", "")
+
+
+def test_a_warning_is_one_line(run):
+    result = run("a,kind\nred,x\nblue,y\n", algorithm="samme", new="a\nrouge\n")
+    assert (result.code, result.err.count("\n")) == (0, 1)
+    assert result.err.startswith("refboost: warning: Column 'a' has levels that training did not")
+
+
+@pytest.mark.spec("FILE-HEADER")
+@pytest.mark.parametrize("new", ["a,1,\nb,9,5\n", "1,\n9,5\n"])
+def test_with_no_header_columns_are_numbered(fitted, command, tmp_path, new):
+    model, _ = fitted("a,1,\nb,9,5\n", "--no-header", "--algorithm", "samme", target=1)
+    assert model.columns.names == ("2", "3")
+    (tmp_path / "new.csv").write_text(new)
+    result = command("predict", tmp_path / "model.json", tmp_path / "new.csv", "--no-header")
+    assert result.out == "prediction\na\nb\n"
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for i, row in enumerate(rows, start=1):
+                sheet.write_row(i, 1, row)
+    return file.getvalue()
+
+
+@pytest.mark.spec("FILE-TABLE")
+def test_the_sheet_with_the_expected_names_is_read(fitted, run):
+    rows = [["Survey"], ["x", "kind"], [1, 0], ["2.5", 1]]
+    model, _ = fitted(workbook(notes=[["Read me"]], data=rows), target="kind")
+    assert model == rb.forest_classifier(pd.DataFrame({"x": [1, 2.5]}), [0, 1])
+    assert "--sheet" in run(workbook(a=rows, b=rows)).err
+    bad = workbook(a=rows, b=[*rows, ["x", 1]])
+    assert "'x' in line 6" in run(bad, "--sheet", "b").err
+
+
+@pytest.mark.spec("FILE-TABLE")
+def test_parquet_keeps_a_frames_categoricals_and_drops_its_index(fitted):
+    size = pd.Categorical(["L", "S"], ["S", "M", "L"], ordered=True)
+    frame = pd.DataFrame({"size": size, "zip": pd.Categorical([7, 9]), "y": [0, 1]}, ["p", "q"])
+    assert fitted(frame.to_parquet())[0].columns.kinds == (
+        Column("ordered", ("S", "M", "L")),
+        Column("category", ("7", "9")),
+    )

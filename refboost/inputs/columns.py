@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from refboost.inputs.limits import MAX_CATEGORIES, MAX_FEATURES, require_within
 
@@ -82,24 +82,6 @@ class Columns:
         if all(column.kind != "category" for column in self._not_plain()):
             return ()
         return tuple(len(column.levels) * (column.kind == "category") for column in self.kinds)
-
-    # TEMPORARY, from here to Feature: until their users have moved to `kinds`.
-    @property
-    def n_features(self) -> int:
-        return self.count
-
-    @property
-    def categories(self) -> tuple[tuple[int, tuple[str, ...]], ...]:
-        return tuple((j, c.levels) for j, c in enumerate(self.kinds) if c.kind == "category")
-
-    def features(self) -> list["Feature"]:
-        return [Feature(j, self.name(j), None) for j in range(self.count)]
-
-
-class Feature(NamedTuple):
-    column: int
-    name: str
-    category: str | None
 
 
 def format_1_columns(
