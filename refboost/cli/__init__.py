@@ -4,19 +4,33 @@ import io
 import re
 import sys
 import warnings
+from importlib import import_module
 
 import click
 
-from refboost.cli.checking import check, vectors
-from refboost.cli.exercise import exercise
-from refboost.cli.fitting import fit
 from refboost.cli.options import note
-from refboost.cli.reproducing import reproduce
-from refboost.cli.using import explain, predict
+
+MODULES = {
+    "check": "checking", "exercise": "exercise", "explain": "using", "fit": "fitting",
+    "predict": "using", "reproduce": "reproducing", "vectors": "checking",
+}  # fmt: skip
+
+
+class Commands(click.Group):
+    """Each command loads when it is called, so `predict` does not wait for the checker."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{MODULES[cmd_name]}"), cmd_name)
+        return command
 
 
 @click.group(
-    commands=[reproduce, fit, predict, explain, check, vectors, exercise],
+    cls=Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="refboost")
