@@ -220,7 +220,7 @@ def test_every_algorithm_with_weights_and_scores(command, wine, tmp_path, algori
         ),
         (
             "forest_classifier --max-features 0.5 --no-bootstrap",
-            lambda X, y: rb.forest_classifier(X, y, 100, 6, bootstrap=False),
+            lambda X, y: rb.forest_classifier(X, y, 100, 0.5, bootstrap=False),
         ),
         (
             "bagging_regressor --max-samples 9 --max-depth 1",
