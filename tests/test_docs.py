@@ -51,10 +51,19 @@ def test_links(page):
             assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
 
 
+@pytest.mark.parametrize("folder", ["spec", "spec/guide"])
+def test_the_contents_list_every_page(folder):
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", read(ROOT / folder / "README.md"), re.M)
+    assert {*listed, "README.md"} == {path.name for path in (ROOT / folder).glob("*.md")}
+
+
 @EACH_PAGE
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_examples(page, tmp_path, monkeypatch):
-    """A block with a title is a file for the later blocks. The others run, in order."""
+    """A block with a title is a file for the later blocks. The others run, in order.
+
+    A console block is one command after a $, and then what it prints.
+    """
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     names = {}
@@ -72,6 +81,10 @@ def test_examples(page, tmp_path, monkeypatch):
             if "node " in code and not shutil.which("node") and not os.environ.get("CI"):
                 pytest.skip("the JavaScript example needs Node")
             subprocess.run(["bash", "-e", "-c", code], check=True)
+        elif language == "console":
+            command, expected = code.removeprefix("$ ").split("\n", 1)
+            found = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+            assert doctest.OutputChecker().check_output(expected, found.stdout, doctest.ELLIPSIS), found
         else:
             assert language in ("math", "sh")
 

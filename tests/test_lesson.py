@@ -138,7 +138,8 @@ def test_a_large_run_is_sampled_and_says_so():
     assert "a random sample of 200 of the 1,000 rows" in page
     assert "Of 150 steps, 100 are shown" in page
     assert 'aria-label="Round 150 of 150"' in page
-    assert len(page) < 3e6
+    assert page.count("<section") == 100
+    assert page.count("of these 200 rows</figcaption>") == 200
 
 
 def test_a_users_own_learner_is_drawn_on_the_columns_that_part_the_classes():

@@ -66,7 +66,7 @@ def solution(problem: Problem) -> str:
 
 def _round(problem: Problem, m: int, each: exact.Round) -> Iterator[str]:
     split, left, right = each.stump
-    assert split is not None
+    assert isinstance(split, exact.Split)
     missed = [guess != label for guess, label in zip(each.predictions, problem.y, strict=True)]
     terms = " + ".join(str(w) for w, miss in zip(each.weights, missed, strict=True) if miss)
     yield f"## Round {m}"

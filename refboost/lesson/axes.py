@@ -8,6 +8,8 @@ from typing import TypeAlias
 import numpy as np
 
 from refboost._base import Floats
+from refboost.inputs.columns import NUMBER, Column
+from refboost.inputs.writing import written
 
 MARGIN = 0.06  # between the outermost points and the frame
 MISSING_BAND = 0.14
@@ -23,6 +25,7 @@ class Scale:
     low: float
     high: float
     start: float  # where that band ends
+    column: Column
     whole: bool  # whether the ticks must be whole numbers
 
     def place(self, values: Floats, scatter: Floats | float = 0.5) -> Floats:
@@ -42,8 +45,9 @@ class Scale:
         least = max((self.high / 2 - self.low / 2) / 3, self.whole)
         power = 10.0 ** math.floor(math.log10(least))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-        values = step * np.arange(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        ticks = [*zip(self.place(values), (f"{value:.12g}" for value in values), strict=True)]
+        first, last = math.ceil(self.low / step), math.floor(self.high / step)
+        values = np.array([step * count for count in range(first, last + 1)], np.float64)
+        ticks = [*zip(self.place(values), (_label(self.column, v) for v in values), strict=True)]
         return [(self.start / 2, "missing")] * (self.start > 0) + ticks
 
 
@@ -71,27 +75,28 @@ class Bands:
 Axis: TypeAlias = Scale | Bands
 
 
-def scale_for(name: str, values: Floats, *, whole: bool = False) -> Scale:
+def scale_for(name: str, values: Floats, column: Column = NUMBER, *, whole: bool = False) -> Scale:
     known = values[np.isfinite(values)]
     low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
     if high / 2 - low / 2 < 1e-300:
         low, high = (min(low, 0.0), max(high, 0.0)) if abs(low) > 1e-290 else (0.0, 1.0)
-    return Scale(name, low, high, MISSING_BAND * bool(np.isnan(values).any()), whole)
+    return Scale(name, low, high, MISSING_BAND * bool(np.isnan(values).any()), column, whole)
 
 
-def axis_for(name: str, values: Floats, levels: Sequence[str] = ()) -> Axis:
+def axis_for(name: str, values: Floats, column: Column) -> Axis:
     """Bands for the levels of a category, and for a few numbers that repeat. Otherwise a scale."""
     distinct = np.unique(values)
-    if not levels and len(distinct) > max(1, min(MOST_NUMBERS_AS_BANDS, len(values) // 4)):
-        return scale_for(name, values)
-    labels = [
-        "missing" if math.isnan(value) else levels[int(value)] if levels else f"{value:.12g}"
-        for value in distinct
-    ]
-    return Bands(name, distinct, labels)
+    if column.levels or len(distinct) <= max(1, min(MOST_NUMBERS_AS_BANDS, len(values) // 4)):
+        return Bands(name, distinct, [_label(column, value) for value in distinct])
+    return scale_for(name, values, column)
 
 
 def scatter(count: int, direction: int) -> Floats:
     """Evenly spread places within a band, in an order that differs with the direction."""
     stride = (GOLDEN, math.sqrt(2))[direction]
-    return 0.15 + 0.7 * ((0.5 + stride * np.arange(count)) % 1)
+    return np.asarray(0.15 + 0.7 * ((0.5 + stride * np.arange(count)) % 1))
+
+
+def _label(column: Column, value: float) -> str:
+    digits = 5 if column.kind in ("time", "duration") else 12  # for a time, that is its day
+    return "missing" if math.isnan(value) else written(column, float(value), digits)

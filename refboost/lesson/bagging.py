@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Ints
-from refboost.bagging.out_of_bag import samples, staged_out_of_bag
+from refboost.bagging.out_of_bag import NoHonestEstimate, samples, staged_out_of_bag
 from refboost.explaining.words import Vocabulary
 from refboost.inputs.training import Dataset
 from refboost.lesson.slides import (
@@ -103,13 +103,11 @@ def _listed(items: Any) -> str:
 
 def _member_in_words(model: BaggedModel, m: int, words: Vocabulary) -> list[str]:
     member = model.members[m - 1]
-    if member.features is None:
-        return in_words(member.hypothesis, words)
-    return ["It sees only the columns named below."]
+    return in_words(member.hypothesis, words.of_member(member.features))
 
 
 def _out_of_bag_errors(model: BaggedModel, X: Any, y: Any) -> Iterator[float]:
     try:
         return (stage.error for stage in staged_out_of_bag(model, X, y))
-    except ValueError:  # no row is ever left out
+    except NoHonestEstimate:
         return repeat(math.nan, len(model.members))

@@ -171,7 +171,7 @@ def _that_fit(
     ticks: Sequence[tuple[float, str]], length: int, *, sideways: bool
 ) -> Iterator[tuple[float, str]]:
     """The ticks, without those that would run into the one before."""
-    most, taken = max(9, length // LETTER // len(ticks) - 1) if sideways else 7, -math.inf
+    most, taken = max(10, length // LETTER // len(ticks) - 1) if sideways else 7, -math.inf
     for place, text in ticks:
         text = _cut(text, most)
         half = LETTER * (len(text) + 0.5 if sideways else 2) / 2

@@ -1,14 +1,15 @@
 """What a lesson is made of, and the parts that its three kinds share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats
-from refboost.explaining.document import Table, table
+from refboost.explaining.document import GAP, Table, table
 from refboost.explaining.words import Vocabulary, hypothesis_in_words, rules
 from refboost.inputs.training import Dataset
+from refboost.learners.confidence import PerClass
 from refboost.learners.tree.nodes import Tree
 from refboost.lesson.drawing import Marks
 from refboost.lesson.markup import Markup, tag
@@ -58,6 +59,12 @@ def at_steps(items: Iterable[Item], numbers: Sequence[int]) -> Iterator[Item]:
 def in_words(hypothesis: Any, words: Vocabulary) -> list[str]:
     if isinstance(hypothesis, Tree):
         return list(rules(hypothesis, words, LISTED_LEAVES))
+    if isinstance(hypothesis, PerClass):
+        lines = [
+            f"{words.value(k)}: {hypothesis_in_words(own, words)}"
+            for k, own in enumerate(hypothesis.hypotheses[:LISTED_ROWS])
+        ]
+        return lines + [GAP] * (len(hypothesis.hypotheses) > LISTED_ROWS)
     return [hypothesis_in_words(hypothesis, words)]
 
 
@@ -89,7 +96,7 @@ def member_view(scene: Scene, main: View, alone: Model) -> tuple[View, Array]:
 
 
 def rows_table(
-    scene: Scene, words: Vocabulary, order: Array, columns: dict[str, Iterable[str]]
+    scene: Scene, words: Vocabulary, order: Array, columns: Mapping[str, Iterable[str]]
 ) -> Table:
     """The first few rows in the given order. Each column has a cell for every shown row."""
     cells = [*zip(scene.rows, map(words.value, scene.y), *columns.values(), strict=False)]

@@ -45,8 +45,7 @@ class Scene(NamedTuple):
 
     def axis(self, column: int) -> Axis:
         columns = self.model.columns
-        levels = columns.kinds[column].levels if columns.kinds else ()
-        return axis_for(columns.name(column), self.X[:, column], levels)
+        return axis_for(columns.name(column), self.X[:, column], columns.kinds[column])
 
 
 class View(NamedTuple):
@@ -134,7 +133,7 @@ def class_map(scene: Scene, columns: tuple[int, ...]) -> View:
 
 def _curve(scene: Scene) -> View:
     """A regressor of one column, as a line through the points."""
-    horizontal, vertical = scene.axis(0), scale_for("target", scene.y)
+    horizontal, vertical = scene.axis(0), scale_for("target", scene.y, scene.model.columns.target)
     across, up = _places([horizontal, vertical], [scene.X[:, 0], scene.y])
     edges = _edges(horizontal, across, drawing.WIDTH)
 
@@ -149,7 +148,7 @@ def _curve(scene: Scene) -> View:
 
 def _parity(scene: Scene) -> View:
     """A regressor of several columns: its estimates against the targets."""
-    axis = scale_for("target", scene.y)
+    axis = scale_for("target", scene.y, scene.model.columns.target)
     ends = np.array([0.0, 1.0])
 
     def draw(predictions: Array, marks: Marks, label: str) -> Markup:
