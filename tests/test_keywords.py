@@ -15,6 +15,7 @@ X = pd.DataFrame(RANDOM.randn(120, 5), columns=[*"abcde"])
 X["noise"] = RANDOM.choice([f"level {letter}" for letter in "abcdefghijklmnopqrstuvwx"], 120)
 TARGETS = (X.a + X.b * X.c + RANDOM.randn(120)).to_numpy()
 LABELS = TARGETS > 0.4
+NEW = X.apply(RANDOM.permutation)  # full trees all agree on the training rows
 
 CHANGED = {
     "n_estimators": 5, "learning_rate": 0.5, "form": "full_log", "loss": "square",
@@ -59,7 +60,7 @@ def test_each_keyword_of_an_algorithm_changes_its_scores(name):
     for keyword in keywords(function):
         usual, value = setting(name, keyword)
         plain, changed = (function(X, y, **each) for each in (usual, usual | {keyword: value}))
-        idle += [keyword] * np.allclose(rb.scores(plain, X), rb.scores(changed, X))
+        idle += [keyword] * np.allclose(rb.scores(plain, NEW), rb.scores(changed, NEW))
     assert idle == []
     with pytest.raises(TypeError, match="max_dept"):
         function(X, y, max_dept=2)
@@ -69,10 +70,10 @@ def test_each_keyword_of_an_algorithm_changes_its_scores(name):
 def test_each_keyword_of_a_learner_changes_the_scores(make):
     fit, y = (rb.bagging_regressor, TARGETS) if make is rb.regression_trees else (rb.samme, LABELS)
     fit = rb.bagging_classifier if make is rb.trees else fit
-    plain, values = rb.scores(fit(X, y, 12, make()), X), CHANGED | {"splitter": "random"}
+    plain, values = rb.scores(fit(X, y, 12, make()), NEW), CHANGED | {"splitter": "random"}
     idle = [
         keyword
         for keyword in keywords(make)
-        if np.allclose(plain, rb.scores(fit(X, y, 12, make(**{keyword: values[keyword]})), X))
+        if np.allclose(plain, rb.scores(fit(X, y, 12, make(**{keyword: values[keyword]})), NEW))
     ]
     assert idle == []

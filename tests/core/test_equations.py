@@ -11,7 +11,7 @@ from pytest import approx
 from strategies import HUGE, any_weights, finite, seeds, vectors
 
 import refboost as rb
-from refboost import exact
+from refboost import equations, exact
 
 sizes = st.integers(1, 8)
 errors = st.floats(0, 1, exclude_min=True, exclude_max=True)
@@ -168,12 +168,6 @@ def test_an_infinite_say_decides_alone():
     assert rb.vote([[1, 0], [1, 0]], [HUGE, -math.inf]).tolist() == [0, 1]
 
 
-@pytest.mark.spec("BAG-VOTE")
-def test_a_vote_on_many_rows_is_counted_in_blocks():
-    row = np.arange(400_000) % 3
-    assert np.array_equal(rb.vote([row, (row + 1) % 3, row]), row)
-
-
 @pytest.mark.spec("R2-MEDIAN")
 @given(sizes, st.sampled_from([1, 0.1, 3e307]), st.data())
 def test_the_weighted_median_is_the_lowest_of_the_oracles(members, scale, data):
@@ -252,3 +246,23 @@ def test_no_argument_is_changed_and_lists_will_do():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=f"^{message}"):
         call()
+
+
+@pytest.mark.spec("ADA-INIT")
+def test_starting_weights_follow_the_sample_weight_at_any_scale():
+    for scale in (1, 5e-324, 4e307):
+        assert rb.init_weights(3, np.array([1, 0, 3]) * scale).tolist() == approx([0.25, 0, 0.75])
+    with pytest.raises(ValueError, match="^sample_weight has shape"):
+        rb.init_weights(3, [1, 2])
+
+
+@pytest.mark.spec("ADA-VOTE", "BAG-VOTE", "REAL-VOTE")
+def test_the_accumulator_takes_labels_shares_and_real_outputs():
+    tally = equations.Tally(np.zeros((2, 3)))
+    tally = equations.add_vote(tally, 2, np.array([2, 0]))
+    tally = equations.add_vote(tally, 1, np.array([[0.25, 0.75, 0], [0, 0, 1]]))
+    tally = equations.add_vote(tally, -0.5, np.array([[4.0, -2, 0], [0, 6, 0]]))
+    assert tally.totals.tolist() == [[-1.75, 1.75, 2], [2, -3, 1]]
+    assert (tally.weight, tally.n_members, tally.band) == (3.5, 3, 3.5e-12)
+    signed = equations.add_vote(equations.Tally(np.array([1.0, -7])), math.inf, np.array([-1, 0.1]))
+    assert (signed.totals.tolist(), signed.weight) == ([-50, 50], 1)

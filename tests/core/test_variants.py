@@ -1,7 +1,6 @@
 """One record for each variant, one registry, and the six functions at work in every ensemble."""
 
 import ast
-import math
 import pickle
 import sys
 from dataclasses import replace
@@ -181,23 +180,3 @@ def test_nothing_outside_the_checker_compares_an_algorithms_name():
             if (is_test or is_affix) and "check" not in path.parts:
                 found.append(f"{path.name}: {ast.unparse(node)}")
     assert found == []
-
-
-@pytest.mark.spec("ADA-INIT")
-def test_starting_weights_follow_the_sample_weight_at_any_scale():
-    for scale in (1, 5e-324, 4e307):
-        assert rb.init_weights(3, np.array([1, 0, 3]) * scale).tolist() == approx([0.25, 0, 0.75])
-    with pytest.raises(ValueError, match="^sample_weight has shape"):
-        rb.init_weights(3, [1, 2])
-
-
-@pytest.mark.spec("ADA-VOTE", "BAG-VOTE", "REAL-VOTE")
-def test_the_accumulator_takes_labels_shares_and_real_outputs():
-    tally = equations.Tally(np.zeros((2, 3)))
-    tally = equations.add_vote(tally, 2, np.array([2, 0]))
-    tally = equations.add_vote(tally, 1, np.array([[0.25, 0.75, 0], [0, 0, 1]]))
-    tally = equations.add_vote(tally, -0.5, np.array([[4.0, -2, 0], [0, 6, 0]]))
-    assert tally.totals.tolist() == [[-1.75, 1.75, 2], [2, -3, 1]]
-    assert (tally.weight, tally.n_members, tally.band) == (3.5, 3, 3.5e-12)
-    signed = equations.add_vote(equations.Tally(np.array([1.0, -7])), math.inf, np.array([-1, 0.1]))
-    assert (signed.totals.tolist(), signed.weight) == ([-50, 50], 1)

@@ -1,8 +1,9 @@
 """Mutation testing with mutmut and the JIT off. It works on a copy, and resumes from its folder.
 
-python tests/mutation/run.py FOLDER [GROUP]...
+[JOBS=N] python tests/mutation/run.py FOLDER [GROUP]...
 
-It prints each survivor that equivalent.toml does not explain, and fails if a group misses its goal.
+It prints each survivor that groups/GROUP.toml does not list, in the form of an entry there. It
+fails if a group misses its goal, or if an entry is stale. A rerun tries the survivors again.
 """
 
 import ast
@@ -13,53 +14,68 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# For each group: its files, the tests that must kill its mutants, and the share to be killed.
-GROUPS = {
-    "equations": ("equations exponentials ballots draws ties", "equations numerics", 1),
-    "loops": (
-        "ensembles/rules ensembles/boosting ensembles/weights ensembles/bagging",
-        "adaboost family bagging",
-        1,
-    ),
-    "learners": (
-        "learners/protocol learners/sorting learners/stump_search learners/stumps learners/tree "
-        "learners/trees",
-        "trees search learners",
-        0.95,
-    ),
-    "wrappers": ("learners/confidence learners/resampling", "family search learners", 0.95),
-    "kernels": (
-        "learners/kernels/stump learners/kernels/tree learners/kernels/descend",
-        "trees search",
-        0.95,
-    ),
-    "oracle": (
-        "exact/arithmetic exact/boosting exact/generator exact/splits exact/trees",
-        "oracle numerics equations trees family",
-        0.95,
-    ),
-}
+HERE = Path(__file__).parent
+
+
+def read(group):
+    """A group's files, the tests that must kill its mutants, its goal, and its equivalents."""
+    return tomllib.loads((HERE / f"groups/{group}.toml").read_text(encoding="utf-8"))
+
+
+class Exposed(ast.NodeTransformer):
+    """The same module, with nothing where mutmut would skip it: under a decorator, or in a lambda
+    outside any function, as in the variants' records."""
+
+    def __init__(self):
+        self.lambdas, self.count = [], 0
+
+    def visit_Module(self, node):
+        body = []
+        for statement in node.body:
+            changed = self.visit(statement)
+            body += [*self.lambdas, *(changed if isinstance(changed, list) else [changed])]
+            self.lambdas = []
+        return ast.Module(body, [])
+
+    def visit_Lambda(self, node):
+        self.count += 1
+        text = f"def lambda_{self.count}({ast.unparse(node.args)}): return {ast.unparse(node.body)}"
+        self.lambdas += ast.parse(text).body
+        return ast.Name(f"lambda_{self.count}")
+
+    def visit_FunctionDef(self, node):
+        # With the JIT off, the kernels' own decorators do nothing.
+        used = [ast.unparse(each) for each in reversed(node.decorator_list)]
+        calls = [
+            f"{node.name} = {d}({node.name})" for d in used if d not in ("kernel", "subroutine")
+        ]
+        node.decorator_list = []
+        return [node, *ast.parse("\n".join(calls)).body]
+
+    def visit_ClassDef(self, node):
+        return self.visit_FunctionDef(self.generic_visit(node))
 
 
 def prepare(folder, files, tests):
     for name in ("refboost", "tests"):
         skip = shutil.ignore_patterns("__pycache__")
         shutil.copytree(ROOT / name, folder / name, ignore=skip, dirs_exist_ok=True)
-    # mutmut skips decorated functions, and with the JIT off these decorators do nothing.
-    for path in (folder / "refboost/learners/kernels").glob("*.py"):
-        path.write_text(re.sub("^@(kernel|subroutine)\n", "", path.read_text(), flags=re.M))
+    for path in (folder / "refboost" / name for name in files):
+        source = ast.unparse(Exposed().visit(ast.parse(path.read_text(encoding="utf-8"))))
+        stamp = path.stat()
+        path.write_text(source, encoding="utf-8")
+        os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
     settings = {
         "source_paths": ["refboost"],
-        "only_mutate": [f"refboost/{name}.py" for name in files.split()],
-        "pytest_add_cli_args_test_selection": [
-            f"tests/core/test_{name}.py" for name in tests.split()
-        ],
+        "only_mutate": [f"refboost/{name}" for name in files],
+        "pytest_add_cli_args_test_selection": [f"tests/{name}" for name in tests],
         "pytest_add_cli_args": ["--hypothesis-profile=mutation", "-p", "no:cacheprovider"],
         # The wording of a message is not behaviour. Its start is tested, and so is its condition.
-        "do_not_mutate_patterns": [r"^\s*(raise |remedy = |f?\")"],
+        "do_not_mutate_patterns": [r"^\s*(raise |remedy = |f?[\"'])"],
         "timeout_multiplier": 3.0,
     }
     lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
@@ -86,53 +102,44 @@ def survivors_in(path):
     return len(codes), sum(code in (24, -24, 36, 152, 255) for code in codes.values()), found
 
 
-def is_equivalent(function, old, new):
-    """Each entry of equivalent.toml lists edits, as pairs of the old text and the new."""
-    entries = tomllib.loads((ROOT / "tests/mutation/equivalent.toml").read_text())["equivalent"]
-    return any(
-        old[:place] + after + old[place + len(before) :] == new
-        for entry in entries
-        if function in entry.get("in", [function])
-        for before, after in entry["edits"]
-        for place in range(len(old))
-        if old.startswith(before, place)
-    )
-
-
-def report(group, folder, files, goal):
-    total = slow = equivalent = alive = 0
-    for file in files.split():
-        count, timeouts, survivors = survivors_in(folder / f"mutants/refboost/{file}.py")
+def report(name, folder, group):
+    """An equivalent mutant is listed whole: its function, and its line before and after."""
+    listed = Counter(tuple(m) for entry in group.get("equivalent", []) for m in entry["mutants"])
+    total, slow, survivors = 0, 0, Counter()
+    for file in group["files"]:
+        count, timeouts, found = survivors_in(folder / "mutants/refboost" / file)
         total, slow = total + count, slow + timeouts
-        for function, old, new in survivors:
-            if is_equivalent(function, old, new):
-                equivalent += 1
-            else:
-                alive += 1
-                print(f"{file}: {function}\n  - {old}\n  + {new}")
-    killed = total - equivalent - alive
+        survivors.update((f"{file}:{function}", old, new) for function, old, new in found)
+    alive, stale = survivors - listed, listed - survivors
+    for title, mutants in (("Alive", alive), ("Stale", stale)):
+        print(f"# {title}\n" * bool(mutants), end="")
+        for mutant in mutants.elements():
+            print(f"    {json.dumps(mutant, ensure_ascii=False)},")
+    killed = total - survivors.total()
+    share = killed / (killed + alive.total())
     print(
-        f"{group}: {total} mutants, {killed} killed ({slow} by time), {equivalent} equivalent, "
-        f"{alive} alive: {killed / (killed + alive):.1%}"
+        f"{name}: {total} mutants, {killed} killed ({slow} by time), "
+        f"{(survivors & listed).total()} equivalent, {alive.total()} alive: {share:.1%}"
     )
-    return killed / (killed + alive) >= goal
+    return share >= group["goal"] and not stale
 
 
-def main(folder, *groups):
+def main(folder, *names):
     results = []
-    for group in groups or GROUPS:
-        files, tests, goal = GROUPS[group]
-        prepare(work := Path(folder).resolve() / group, files, tests)
+    for name in names or sorted(path.stem for path in HERE.glob("groups/*.toml")):
+        group = read(name)
+        prepare(work := Path(folder).resolve() / name, group["files"], group["tests"])
         for results_file in work.glob("mutants/**/*.py.meta"):  # try the survivors again
             results_file.write_text(
-                re.sub(r'(__mutmut_\d+": )0\b(?!\.)', r"\1null", results_file.read_text())
+                re.sub(r'(__mutmut_\d+": )(0|33)\b(?!\.)', r"\1null", results_file.read_text())
             )
         env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        env["PYTEST_PLUGINS"] = "_hypothesis_pytestplugin"
+        env |= {"PYTEST_PLUGINS": "_hypothesis_pytestplugin", "PYTHONPATH": ""}
         with (work / "log").open("w") as log:
-            mutmut = [sys.executable, "-m", "mutmut", "run"]
+            jobs = os.environ.get("JOBS", str(os.cpu_count()))
+            mutmut = [sys.executable, "-m", "mutmut", "run", "--max-children", jobs]
             subprocess.run(mutmut, cwd=work, env=env, stdout=log, stderr=log, check=True)
-        results.append(report(group, work, files, goal))
+        results.append(report(name, work, group))
     return not all(results)
 
 
