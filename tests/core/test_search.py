@@ -13,7 +13,7 @@ import refboost as rb
 from refboost.learners import confidence
 from refboost.learners.options import features_to_draw
 from refboost.learners.protocol import labels_of
-from refboost.learners.sorting import sort_column
+from refboost.learners.sorting import sort_columns
 
 SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
 
@@ -95,7 +95,7 @@ def test_a_light_side_is_summed_by_itself(scale, low, light, label):
 
 def test_values_that_differ_only_in_their_last_bits_are_sorted_stably():
     column = 1 + np.random.RandomState(0).randint(0, 5, 500) * 2.0**-52
-    assert np.array_equal(sort_column(column)[0], np.argsort(column, kind="stable"))
+    assert np.array_equal(sort_columns(column[None])[0][0], np.argsort(column, kind="stable"))
 
 
 def test_outputs_have_a_row_each_and_any_labels():

@@ -21,7 +21,7 @@ from strategies import Data, any_weights, classified, criteria, line, noisy
 import refboost as rb
 from refboost import exact
 from refboost.learners.protocol import by_columns
-from refboost.learners.stump import kernel, presorting, threads
+from refboost.learners.stump import kernel, presorting, shortcuts, threads
 from refboost.learners.stump import search as two_classes
 from refboost.learners.stump.learner import _root_of
 from refboost.learners.stump.threads import Threads
@@ -239,7 +239,7 @@ def test_the_screen_gives_each_features_least_cost_and_keeps_only_the_best(crite
         prepared = problem(X, y, criterion)
     data, costs, totals = prepared.ordered, np.empty(11), np.bincount(y, weights)
     weights.flags.writeable = False
-    kernel.screen(data.entries, data.skips, weights, *totals, prepared.criterion, costs)
+    shortcuts.screen(data.entries, data.skips, weights, *totals, prepared.criterion, costs)
     gains = [search(Data(X[:, [f]], y, weights), criterion).gain for f in range(1, 12)]
     unsplit = kernel.unsplit_cost(prepared.criterion, *totals)
     assert np.maximum(unsplit - costs, 0) / weights.sum() == approx(gains)

@@ -59,7 +59,7 @@ def score_cuts(classes: Array, first: int, criterion: int, scores: Floats, s: Sc
                 before, of_class[k, 1] = of_class[k, 1], x_log_x(new)
                 purity += of_class[k, 1] - before
             else:
-                purity = new if new > purity else purity
+                purity = max(purity, new)
             if from_left:  # a value of weight 0 gives no threshold
                 is_cut = is_last and gained > 0
                 scores[c] = score_of(criterion, purity, side) + scores[c] if is_cut else -math.inf
@@ -89,7 +89,7 @@ def score_features(cells: Cells, weights: Floats, criterion: int, s: Scratch, be
             scores = s.scores[missing_left]
             score_cuts(cells.classes[f, :n_cells], missing_left * n_present, criterion, scores, s)
             for c in range(n_present):
-                top = scores[c] if scores[c] > top else top
+                top = max(top, scores[c])
         best[f] = top
 
 
@@ -111,5 +111,5 @@ def weigh_classes(
         elif criterion == ENTROPY:
             purity += x_log_x(weight)
         else:
-            purity = weight if weight > purity else purity
+            purity = max(purity, weight)
     return score_of(criterion, purity, side), total

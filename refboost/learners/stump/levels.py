@@ -1,13 +1,14 @@
 """The two-class search among the subsets of categorical features, all features at once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
 from refboost.learners.stump.cut import Cut
-from refboost.learners.stump.kernel import rate_subsets
-from refboost.learners.stump.sums import sum_levels
+from refboost.learners.stump.kernel import cost
+from refboost.numerics.jit import kernel
 
 FEW_LEVELS = 8
 
@@ -68,6 +69,39 @@ def rate(data: Categories, weights: Floats, criterion: int, band: float) -> Rate
     share = share[order]  # levels of equal shares stay together
     costs[:-1][(share[1:] - share[:-1] <= band) & ~is_alone[:-1]] = np.inf
     return Rated(places[order], sums, starts, one_by_one, costs)
+
+
+@kernel
+def sum_levels(codes: Array, weights: Floats, sums: Floats) -> None:
+    """Add each row's weight, and its square, to its level and class, which are its code."""
+    for k in range(len(codes)):
+        for row in range(len(weights)):
+            code, weight = codes[k, row], weights[row]
+            sums[code, 0] += weight
+            sums[code, 1] += weight * weight
+
+
+@kernel
+def rate_subsets(
+    sums: Floats, starts: Array, one_by_one: Array, criterion: int, costs: Floats
+) -> None:
+    """The cost of sending each level left: with all that come before it, or else alone.
+
+    `sums` has neg and pos for the levels of one feature after another, and `starts` parts them.
+
+    Spec: SPLIT-SUBSET
+    """
+    for k in range(len(one_by_one)):
+        neg = pos = left_neg = left_pos = 0.0
+        for level in range(starts[k], starts[k + 1]):
+            neg, pos = neg + sums[level, 0], pos + sums[level, 1]
+        for level in range(starts[k], starts[k + 1]):
+            first = level if one_by_one[k] else starts[k]
+            if level == first:
+                left_neg = left_pos = 0.0
+            left_neg, left_pos = left_neg + sums[level, 0], left_pos + sums[level, 1]
+            takes_all = first == starts[k] and level + 1 == starts[k + 1]
+            costs[level] = math.inf if takes_all else cost(criterion, left_neg, left_pos, neg, pos)
 
 
 def _passes_guard(table: Floats, starts: Ints, band: float) -> Bools:

@@ -30,7 +30,7 @@ class SortedData(NamedTuple):
     n_present: Ints  # (features,)
     whole: Stretches  # one for each feature: the plain sweep
     blocks: Blocks | None
-    skips: Ints  # (screened features, 4): see `kernel.screen`
+    skips: Ints  # (screened features, 4): see `shortcuts.screen`
     unscreened: Ints  # the other features
 
 

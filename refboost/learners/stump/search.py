@@ -11,7 +11,7 @@ from refboost.learners.stump.cut import Cut
 from refboost.learners.stump.kernel import ROW, Stretches
 from refboost.learners.stump.levels import Categories, list_levels, rate, subset_cut
 from refboost.learners.stump.presorting import N_BLOCKS, Blocks, SortedData, presort
-from refboost.learners.stump.sums import sum_blocks
+from refboost.learners.stump.shortcuts import promising_blocks, screen, sum_blocks
 from refboost.learners.stump.threads import Threads
 from refboost.numerics.ties import tie_band
 
@@ -114,10 +114,10 @@ def _screened(problem: Problem, weights: Floats, band: float) -> Ints:
     data, (neg, pos) = problem.ordered, np.bincount(problem.is_pos, weights, 2).tolist()
     skips, costs = data.skips, np.empty(len(data.skips))
 
-    def screen(some: slice) -> None:
-        kernels.screen(data.entries, skips[some], weights, neg, pos, problem.criterion, costs[some])
+    def rate_some(some: slice) -> None:
+        screen(data.entries, skips[some], weights, neg, pos, problem.criterion, costs[some])
 
-    problem.threads.share(screen, len(skips), len(skips) * len(weights))
+    problem.threads.share(rate_some, len(skips), len(skips) * len(weights))
     least = min(costs.min(), kernels.unsplit_cost(problem.criterion, neg, pos))
     enough = least + SCREEN_BANDS * band * (neg + pos)
     return np.sort(np.concatenate([data.unscreened, skips[costs <= enough, 0]]))
@@ -136,7 +136,7 @@ def _promising(
     )
     missing[features] = sums[:, -2:]
     found, bounds = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2))), np.empty(room)
-    count, enough = kernels.promising_blocks(
+    count, enough = promising_blocks(
         features, sums.reshape(-1, N_BLOCKS, 2), blocks.edges, blocks.has_cuts,
         problem.criterion, band, totals, found, bounds,
     )  # fmt: skip
