@@ -55,7 +55,8 @@ def roughly(stump):
         for side in (stump.left_shares, stump.right_shares)
     )
     gain, gap = approx(stump.gain, abs=1e-12), approx(stump.gap, rel=2e-7)
-    return replace(stump, gain=gain, left_shares=left, right_shares=right, gap=gap)
+    shares = {"left_shares": left, "right_shares": right}
+    return replace(stump, gain=gain, gap=gap, left_weight=approx(stump.left_weight), **shares)
 
 
 def assert_is_the_oracles(stump, data, criterion, **options):
@@ -84,6 +85,7 @@ def assert_is_the_oracles(stump, data, criterion, **options):
         nearest = min(abs(value - stump.threshold) for value in values)
         expected = 0 if split.threshold == math.inf else nearest
         assert stump.gap == (approx(expected) if K > 2 and "levels" in options else expected)
+    assert stump.left_weight == approx(weights @ left / weights.sum())
     heavier_left = weights @ left >= weights @ ~left
     assert stump.missing_left is bool(
         heavier_left if split.missing_left is None else split.missing_left

@@ -50,7 +50,8 @@ def stump_of(
     return Stump(
         feature, threshold, labels[classes[0]], labels[classes[1]],
         is_heavier_left if missing_left is None else missing_left,
-        gain if gain > band else 0.0, subset, _shares(left, labels), _shares(right, labels), gap,
+        gain if gain > band else 0.0, subset, _shares(left, labels), _shares(right, labels),
+        gap, on_left / (on_left + on_right),
     )  # fmt: skip
 
 

@@ -79,5 +79,5 @@ def _root_of(tree: Tree) -> Stump:
     return Stump(
         int(tree.feature[0]), float(tree.threshold[0]), int(tree.value[1]), int(tree.value[2]),
         bool(tree.missing_left[0]), float(tree.gain[0]), tree.subset(0), shares(1), shares(2),
-        float(tree.gap[0]),
+        float(tree.gap[0]), float(tree.weight[1]),
     )  # fmt: skip

@@ -32,6 +32,7 @@ class Stump:
     left_shares: Shares = field(default=(), repr=False)  # () gives all to the side's label
     right_shares: Shares = field(default=(), repr=False)
     gap: float = field(default=0.0, repr=False)  # to the nearest training value; 0 if unknown
+    left_weight: float | None = field(default=None, repr=False)  # as a share, if known
 
     def __post_init__(self) -> None:
         if self.subset and any(a >= b for a, b in pairwise((-1, *self.subset.levels))):
