@@ -44,13 +44,24 @@ def _digest(folder: Path) -> str:
     """A checksum of what the kernels of a folder may use: its subroutines, and this file."""
     paths = sorted(folder.glob("*.py")) + sorted(Path(__file__).parent.glob("jit.py"))
     sources = [path.read_bytes() for path in paths]
-    return f"{zlib.crc32(b''.join(text for text in sources if b'@subroutine' in text)):08x}"
+    shared = [text for text in sources if b"@subroutine" in text or b"@inlined" in text]
+    return f"{zlib.crc32(b''.join(shared)):08x}"
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a `@subroutine`, which only the kernels of its folder call, and as a part of them."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    """Compile a `@subroutine`, which only its folder's kernels call, into each of them."""
+    # A real call would pass seven words for each array, which costs more than a small node's work.
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that is pasted in before it is compiled.
+
+    numba optimises each subroutine again with every caller above it. So this shortens the first
+    compile for a short function that calls long ones, and lengthens it for any other.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
 def _popcount_instruction(context: Any, word: Any) -> Any:

@@ -85,7 +85,7 @@ def find_leaves(
             for i in range(len(here)):
                 row = here[i]
                 x = column[row]
-                goes_right = np.uint64(x > cut if with_missing else not x <= cut)
+                goes_right = np.uint64((x > cut) | (math.isnan(x) & (not with_missing)))
                 there[front] = there[back - ONE] = row
                 front, back = front + (ONE - goes_right), back - goes_right
             middle = np.int64(front)

@@ -18,12 +18,12 @@ from refboost.learners.tree.levels import try_levels
 from refboost.learners.tree.summaries import summarise
 from refboost.learners.tree.thresholds import try_random_threshold, try_thresholds
 from refboost.learners.tree.workspace import LevelScratch, Node, Problem, Scratch
-from refboost.numerics.jit import ERROR, GINI, ONE, kernel, subroutine
+from refboost.numerics.jit import ERROR, GINI, ONE, inlined, kernel, subroutine
 
 GAIN_BAND = 1e-9  # the gains of different nodes tie within this share of the greater
 
 
-@subroutine
+@inlined
 def try_feature(
     p: Problem, node: Node, rows: Array, f: int, s: Scratch,
     levels: LevelScratch | None, columns: Floats | None,
@@ -116,7 +116,7 @@ def partition(p: Problem, node: Node, rows: Array, s: Scratch) -> None:
     node["missing_left"] = is_heavier if missing_left < 0 else missing_left == 1
 
 
-@subroutine
+@inlined
 def visit(
     p: Problem, node: Node, s: Scratch, levels: LevelScratch | None, columns: Floats | None
 ) -> bool:

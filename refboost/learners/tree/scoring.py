@@ -11,7 +11,7 @@ import numpy as np
 from refboost._base import Array, Floats
 from refboost.learners.tree.grouping import fill_cells
 from refboost.learners.tree.workspace import Problem, Scratch, Search
-from refboost.numerics.jit import ENTROPY, GINI, SQUARED_ERROR, subroutine
+from refboost.numerics.jit import ENTROPY, GINI, SQUARED_ERROR, inlined, subroutine
 
 
 @subroutine
@@ -94,7 +94,7 @@ def is_too_small(p: Problem, n_rows: float, weight: float) -> bool:
     return n_rows < p.min_samples_leaf or weight < p.min_weight_leaf
 
 
-@subroutine
+@inlined
 def score_cuts(p: Problem, rows: Array, n_groups: int, scores: Floats, s: Scratch) -> None:
     """Score the cut behind each group but the last. One that a limit forbids scores −inf."""
     n, search = len(rows), s.search[0]
