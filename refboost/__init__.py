@@ -5,8 +5,11 @@ from types import ModuleType
 
 from refboost import datasets, exact
 from refboost.analysis.bias_variance import bias_variance
+from refboost.analysis.contributions import contributions
 from refboost.analysis.importances import feature_importances, named_importances
 from refboost.analysis.margins import margins
+from refboost.analysis.neighbours import leaves, proximities
+from refboost.analysis.permutation import permutation_importances
 from refboost.bagging.bagging import bagging_classifier, bagging_regressor
 from refboost.bagging.extra_trees import extra_trees_classifier, extra_trees_regressor
 from refboost.bagging.forests import forest_classifier, forest_regressor

@@ -10,7 +10,7 @@ import numpy as np
 from refboost._base import Array, Floats, Ints, Record
 from refboost.analysis import metrics
 from refboost.analysis.rows import Rows, labelled_rows
-from refboost.bagging.out_of_bag import OutOfBag, as_bagged, out_of_bag_of
+from refboost.bagging.out_of_bag import NoHonestEstimate, OutOfBag, as_bagged, out_of_bag_of
 from refboost.explaining.document import GAP, Document, Table, table
 from refboost.explaining.words import number
 from refboost.inputs.arguments import flag, relative_weights
@@ -180,7 +180,7 @@ def out_of_bag_evaluation(model: Model, rows: Rows, estimate: OutOfBag) -> Evalu
     """`rows` and the estimate have an entry for each row of the training table."""
     scored = estimate.covered & (rows.weights > 0)
     if not scored.any():
-        raise ValueError("model left no row out of its samples. Fit more members, or more rows.")
+        raise NoHonestEstimate("model left no row out. Fit more members, or pass other rows.")
     rows = rows._replace(y=rows.y[scored], weights=rows.weights[scored])
     which = f"{len(rows.y):,} training rows, each out of bag"
     if model.classes is None:

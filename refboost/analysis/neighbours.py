@@ -1,0 +1,77 @@
+"""Rows that share a leaf are neighbours. From that come proximities, and quantiles."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from refboost._base import Array, Floats, Ints
+from refboost.analysis.parts import parts_of
+from refboost.inputs.features import features_for, table_of
+from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.models.records import Model, as_model
+from refboost.numerics.jit import kernel
+
+ROWS_AT_ONCE = 256  # between returns to Python, for Ctrl-C
+
+
+def leaves(model: Model, X: Any) -> Ints:
+    """The leaf at which each row ends in each member: (rows, members).
+
+    In a tree it is the node's number, and in a stump 0 or 1. AdaBoost.MH has a column for each
+    class in each round.
+
+    Spec: LEAF-INDEX
+    """
+    model = as_model(model)
+    X, n_parts = features_for(model.columns, X), sum(1 for _ in parts_of(model))
+    require_within(len(X) * n_parts, MAX_TABLE_CELLS, "Rows × members", "Pass fewer rows.")
+    table = np.empty((n_parts, len(X)), np.int64)
+    for m, own in enumerate(each_members_leaves(model, X)):
+        table[m] = own
+    return table.T
+
+
+def each_members_leaves(model: Model, X: Floats) -> Iterator[Array]:
+    for part in parts_of(model):
+        if not hasattr(part.partition, "leaves"):
+            raise ValueError(
+                "model has a member of your own learner, whose leaves are unknown. Give its "
+                "hypothesis a method leaves(X), or use stumps() or trees()."
+            )
+        found = np.asarray(part.partition.leaves(part.member.view(X)))
+        if found.shape != (len(X),) or found.dtype.kind not in "biu":
+            raise ValueError("The hypothesis's leaves(X) must give a whole number for each row.")
+        yield found
+
+
+def proximities(model: Model, X: Any) -> Floats:
+    """For each pair of rows, the share of the members in which they end at the same leaf.
+
+    Spec: LEAF-PROXIMITY
+    """
+    model, table = as_model(model), table_of(X)
+    n = table.n_rows
+    require_within(n * n, MAX_TABLE_CELLS, "Rows × rows", "Pass fewer rows, or use leaves().")
+    ends = leaves(model, table).T
+    # In each member's order by leaf, a row's neighbours are one stretch.
+    order = np.argsort(ends, axis=1, kind="stable").astype(np.int32)
+    stretches = np.empty((n, len(ends), 2), np.int32)
+    for m, own in enumerate(ends):
+        for end, side in enumerate(("left", "right")):
+            stretches[:, m, end] = np.searchsorted(own[order[m]], own, side)  # type: ignore[call-overload]
+    counts, order = np.zeros((n, n)), np.ascontiguousarray(order)
+    for start in range(0, n, ROWS_AT_ONCE):
+        block = slice(start, start + ROWS_AT_ONCE)
+        _count_neighbours(order, stretches[block], counts[block])
+    counts /= len(ends)
+    return counts
+
+
+@kernel
+def _count_neighbours(order: Array, stretches: Array, counts: Floats) -> None:
+    for i in range(len(counts)):
+        for m in range(len(order)):
+            neighbours = order[m, stretches[i, m, 0] : stretches[i, m, 1]]
+            for k in range(len(neighbours)):
+                counts[i, neighbours[k]] += 1
