@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from refboost.inputs.labels import listing
 from refboost.inputs.limits import MAX_MEMBERS
 from refboost.inputs.training import Dataset, dataset
 from refboost.learners.confidence import PerClass, rated
+from refboost.learners.cover import cover_of
 from refboost.learners.indicators import with_levels
 from refboost.learners.protocol import Hypothesis, Learner, prepare
 from refboost.learners.resampling import Resampled, redrawing
@@ -59,12 +61,15 @@ def with_rounds(model: BoostedModel, data: Dataset, n_rounds: int, progress: boo
 
     Spec: ENSEMBLE-EXTEND
     """
-    runs = []
+    runs, given = [], data.training.weights
+    cover = partial(
+        cover_of, X=data.X, weights=None if given is None else init_weights(len(given), given)
+    )
     for problem in problems(model, data):
         fit = _fit_round(model, problem, data.X)
         steps = islice(problem.boost(fit, data, model.learning_rate), n_rounds)
         steps = tracked(steps, n_rounds, model.algorithm, progress)
-        runs.append(_until_stop(problem.variant, steps, _target_test(model, data)))
+        runs.append(_until_stop(problem.variant, steps, cover, _target_test(model, data)))
     rounds, stop = runs[0]
     if model.variant.for_each_class:
         rounds = [_joined(each) for each in zip(*(rounds for rounds, _ in runs), strict=True)]
@@ -107,7 +112,8 @@ def problems(model: BoostedModel, data: Dataset) -> Iterator[Problem]:
 def _joined(rounds: Sequence[Round]) -> Round:
     """The classes' rounds as one, whose error is their mean."""
     error = math.fsum(each.error for each in rounds) / len(rounds)
-    return Round(PerClass(tuple(each.hypothesis for each in rounds)), error, rounds[0].alpha)
+    cover = tuple(share for each in rounds for share in each.cover)
+    return Round(PerClass(tuple(each.hypothesis for each in rounds)), error, rounds[0].alpha, cover)
 
 
 def _fit_round(
@@ -134,6 +140,7 @@ def _fit_round(
 def _until_stop(
     variant: Boosting,
     steps: Iterable[tuple[Trial, float]],
+    cover: Callable[[Hypothesis], tuple[float, ...]],
     is_good_enough: Callable[[float, Array], bool],
 ) -> tuple[list[Round], Stop]:
     """The rounds to keep, and the reason for stopping.
@@ -142,7 +149,8 @@ def _until_stop(
     """
     rounds: list[Round] = []
     for trial, alpha in steps:
-        this_round = Round(trial.hypothesis, trial.error, variant.scale * alpha)
+        shares = cover(trial.hypothesis) if variant.classifies else ()  # for Shapley values
+        this_round = Round(trial.hypothesis, trial.error, variant.scale * alpha, shares)
         if math.isinf(alpha) and (trial.losses == trial.error).all():  # no row missed, or all
             return [*rounds, this_round], "perfect"
         if alpha == 0 or math.isinf(alpha):

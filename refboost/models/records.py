@@ -1,6 +1,6 @@
 """Fitted models: immutable records, which free functions read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -22,6 +22,7 @@ class Round:
     hypothesis: Hypothesis
     error: float
     alpha: float  # in the model's own form, with the learning rate in it
+    cover: tuple[float, ...] = field(default=(), repr=False)  # each leaf's share of the rows
 
 
 @dataclass(frozen=True)

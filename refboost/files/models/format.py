@@ -44,6 +44,7 @@ class Stump(Strict, tag="stump"):
     left_shares: tuple[tuple[Code, Share], ...] = ()
     right_shares: tuple[tuple[Code, Share], ...] = ()
     gap: Annotated[float, Meta(ge=0)] = 0.0
+    left_weight: Share | None = None
 
 
 class Tree(Strict, tag="tree"):
@@ -80,6 +81,7 @@ class Round(Strict):
     hypothesis: Stump | Tree | Rated | PerClass
     error: Share
     alpha: Score | Literal["inf", "-inf"]
+    cover: tuple[Share, ...] = ()
 
 
 class Member(Strict):
@@ -137,6 +139,7 @@ class Learner(Strict):
     options: TreeOptions
     resampled: bool = False
     attempts: Positive | None = None
+    class_weight: tuple[Size, ...] | Literal["balanced", "balanced_subsample"] | None = None
 
 
 class ModelFile(Strict):

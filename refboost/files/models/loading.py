@@ -18,6 +18,7 @@ from refboost.files.plumbing import regular_file
 from refboost.inputs.arguments import valid_seed, weight_vector
 from refboost.inputs.limits import MAX_MODEL_BYTES, require_within
 from refboost.inputs.training import Training
+from refboost.learners.class_weights import ClassWeighted
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import Resampled
 from refboost.learners.stump.learner import StumpLearner
@@ -70,9 +71,9 @@ def _model(saved: file.ModelFile) -> Model:
         (saved.classes is not None) == variant.classifies, "$.classes", "null for regressors alone"
     )
     classes = None if saved.classes is None else _classes(saved.classes)
-    training, learner = _training(saved.training), _learner(saved.learner, variant)
-    head = saved.algorithm, choices, learner, classes, saved.columns, training
     n_classes = 0 if classes is None else len(classes)
+    training, learner = _training(saved.training), _learner(saved.learner, variant, n_classes)
+    head = saved.algorithm, choices, learner, classes, saved.columns, training
     codes = (-1, 1) if variant.is_signed(n_classes) else range(n_classes)
     ranges = Ranges(saved.columns.levels or (0,) * saved.columns.count, codes)
     if isinstance(body, file.Boosting) and isinstance(variant, Boosting):
@@ -110,11 +111,15 @@ def _training(saved: file.Training) -> Training:
     return Training(**asdict(saved) | {"sample_weight": weights})
 
 
-def _learner(saved: file.Learner | None, variant: Variant) -> Learner | None:
+def _learner(saved: file.Learner | None, variant: Variant, n_classes: int) -> Learner | None:
     if saved is None:
         return None
     learner: Learner = (StumpLearner if saved.kind == "stumps" else TreeLearner)(saved.options)
     variant.require_learner(learner)
+    if (by_class := saved.class_weight) is not None:
+        fits = n_classes and (isinstance(by_class, str) or len(by_class) == n_classes)
+        require(fits, "$.learner.class_weight", "a factor for each class")
+        learner = ClassWeighted(learner, by_class)
     return Resampled(learner, saved.attempts) if saved.resampled else learner
 
 
@@ -134,7 +139,7 @@ def _rounds(body: file.Boosting, variant: Boosting, ranges: Ranges) -> tuple[Rou
             if variant.is_real
             else plain_hypothesis(saved, ranges, path)
         )
-        rounds.append(Round(hypothesis, each.error, alpha))
+        rounds.append(Round(hypothesis, each.error, alpha, each.cover))
     return tuple(rounds)
 
 

@@ -13,6 +13,7 @@ from refboost.files.models.hypotheses import saved_hypothesis, saved_number
 from refboost.files.models.loading import model_of
 from refboost.files.plumbing import replace_file, writable_target
 from refboost.inputs.limits import MAX_MODEL_BYTES, require_within
+from refboost.learners.class_weights import ClassWeighted
 from refboost.learners.protocol import Learner
 from refboost.learners.resampling import Resampled
 from refboost.learners.stump.learner import StumpLearner
@@ -65,22 +66,26 @@ def _file_of(model: Model) -> file.ModelFile:
 
 def _learner(learner: Learner | None) -> file.Learner | None:
     """None for a user's own."""
+    wrappers: dict[str, Any] = {}
     if isinstance(learner, Resampled):
-        inner = _learner(learner.learner)
-        if inner is None or inner.resampled:
-            return None
-        return file.Learner(inner.kind, inner.options, True, learner.attempts)
-    if isinstance(learner, StumpLearner | TreeLearner):
-        return file.Learner(
-            "stumps" if isinstance(learner, StumpLearner) else "trees", learner.options
-        )
-    return None
+        wrappers, learner = {"resampled": True, "attempts": learner.attempts}, learner.learner
+    if isinstance(learner, ClassWeighted):
+        wrappers["class_weight"], learner = learner.class_weight, learner.learner
+    if isinstance(learner, StumpLearner):
+        return file.Learner("stumps", learner.options, **wrappers)
+    return (
+        file.Learner("trees", learner.options, **wrappers)
+        if isinstance(learner, TreeLearner)
+        else None
+    )
 
 
 def _body(model: Model) -> file.Boosting | file.Bagging | file.SingleTree:
     if isinstance(model, BoostedModel):
         rounds = [
-            file.Round(saved_hypothesis(each.hypothesis), each.error, saved_number(each.alpha))
+            file.Round(
+                saved_hypothesis(each.hypothesis), each.error, saved_number(each.alpha), each.cover
+            )
             for each in model.rounds
         ]
         plan = model.stop, model.learning_rate, model.target_error, str(model.seed)
