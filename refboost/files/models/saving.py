@@ -20,8 +20,6 @@ from refboost.learners.stump.learner import StumpLearner
 from refboost.learners.tree.learner import TreeLearner
 from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel, as_model
 
-__all__ = ["save", "writable_target"]
-
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write the model as JSON, exact to the bit. An old file is replaced whole, or not at all.
