@@ -48,7 +48,7 @@ class Loop(NamedTuple):
 
 
 def _last(alphas: Floats) -> Floats:
-    return 1.0 * (np.arange(len(alphas)) == len(alphas) - 1)
+    return np.append(np.zeros(len(alphas) - 1), 1)
 
 
 ANY_TASK = (
@@ -195,7 +195,7 @@ def _act(loop: Loop, each: Case) -> Floats:
 
 def _losses(loop: Loop, y: Floats, outputs: Floats) -> Floats:
     if loop.learner.criterion != "squared_error":
-        return 1.0 * (outputs != y)
+        return np.asarray(outputs != y, dtype=np.float64)
     shares = np.abs(outputs - y)
     shares = shares if loop.mistake.name == "unscaled-loss" else shares / shares.max()
     return np.asarray(

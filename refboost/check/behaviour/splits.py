@@ -30,6 +30,8 @@ def grown(how: Growth, points: Floats, y: Floats, weights: Floats) -> Floats:
     def grow(rows: Ints, reached: Ints, depth: int) -> None:
         total = sums[rows].sum(axis=0)
         if depth == how.depth or np.ptp(y[rows]) == 0:
+            if how.mistake == "wrong-leaf" and not is_regression:
+                total = np.where(total > 0, 1 / total, 0)  # the lightest class that is there
             answers[reached] = total[1] / total[0] if is_regression else _heaviest(total, y)
         elif len(rows) > how.may_stop_at and (best := _best(how, points[rows], sums[rows])):
             left, edges = best
@@ -64,7 +66,9 @@ def _best(how: Growth, X: Floats, sums: Floats) -> tuple[Bools, tuple[Ints, Floa
         np.prod(_impurity(how.criterion, sums.sum(axis=0))),
     )
     costs = (impurities if how.mistake == "unweighted-impurity" else sizes * impurities).sum(axis=0)
-    if not how.mistake and costs.min() >= parent * (1 - MARGIN):
+    if how.mistake not in ("unweighted-impurity", "worst-split") and costs.min() >= parent * (
+        1 - MARGIN
+    ):
         return None
     costs = -costs if how.mistake == "worst-split" else costs
     best = costs <= costs.min() + MARGIN * abs(costs.min()) + 1e-12 * parent

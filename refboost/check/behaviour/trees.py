@@ -15,7 +15,10 @@ N_SETS, N_ROWS = 8, 24
 # Of each row. So a minimum leaf of up to 5 changes nothing, and few splits are tied.
 COPIES = 5 + np.arange(N_ROWS) % 7
 DEPTHS = (99, 1, 2, 3, 4, 5, 6, 7, 8)
-MISTAKES = (("unweighted-impurity", 0), ("worst-split", 0), *product(["threshold-flip"], (-1, 1)))
+MISTAKES = (
+    *product(("unweighted-impurity", "worst-split", "wrong-leaf"), [0]),
+    *product(["threshold-flip"], (-1, 1)),
+)
 
 
 @cache
@@ -43,10 +46,14 @@ def right_trees(criteria: Sequence[str], depths: Sequence[int] = DEPTHS) -> Iter
 
 def mistaken_trees(criteria: Sequence[str], depths: Sequence[int] = DEPTHS) -> Iterator[Account]:
     for (name, nudge), depth, criterion in product(MISTAKES, depths, criteria):
-        if criterion != "error":
+        is_harmless = name == "wrong-leaf" and (criterion == "squared_error" or depth > 3)
+        if criterion != "error" and not is_harmless:  # deep leaves are pure
             right = Growth(criterion, depth)
             wrong = _account(right._replace(mistake=name, nudge=nudge))
             yield wrong._replace(mistake=name, mended=_account(right))
+    for criterion in criteria if len(depths) == 1 and depths[0] <= 3 else ():
+        limited = _account(Growth(criterion, depths[0]))
+        yield _account(Growth(criterion))._replace(mistake="limit-ignored", mended=limited)
 
 
 def _account(how: Growth) -> Account:

@@ -83,7 +83,14 @@ def _boosting(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -
 def _tree(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
     is_regression, criterion = settings.get("task") == "regression", settings.get("criterion")
     cases = tree_cases(None if is_regression else settings.get("n_classes", 3))
-    seen = list(zip(cases, predictions(answerer, cases), strict=True))
+    try:
+        seen = list(zip(cases, predictions(answerer, cases), strict=True))
+    except NoAnswerError as cause:
+        if cause.fault.name == "hang":
+            raise
+        predictions(answerer, [each._replace(X_new=None) for each in cases])
+        note = "it predicts its own rows but no others, as ID3 does with a branch for each value"
+        return Report(algorithm, 0, len(cases), "runs", not_checked(note))
     usual = ["squared_error"] if is_regression else ["gini", "entropy", "error"]
     choices = [criterion] if criterion else usual
     depths = [settings["max_depth"]] if settings.get("max_depth") else DEPTHS

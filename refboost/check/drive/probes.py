@@ -59,14 +59,16 @@ def judge_bags(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) 
     if not samples.fault:
         is_regression = settings.get("task") == "regression"
         vote = _vote(answerer, outputs, samples.status == "pass", is_regression)
-    is_seen = samples.status == vote.status == "pass"
     draws = judge_draws(answerer) if algorithm == "forest" and not samples.fault else UNSEEN
+    is_seen = samples.status == vote.status == "pass"
+    is_seen &= algorithm != "forest" or draws.status != "not_checked"
     return Report(algorithm, N_SEEDS * is_seen, N_SEEDS, "members", samples, draws, vote)
 
 
 def _own_labels(n: int, n_estimators: int, seed: int) -> Case:
     """Values and labels are dealt afresh, so that no limit on the trees favours any row."""
-    return case(subset(n, seed, n)[:, None], subset(n, seed + N_SEEDS, n), n_estimators, None, seed)
+    X = np.tile(subset(n, seed, n)[:, None], N_FEATURES)  # whichever features it draws
+    return case(X, subset(n, seed + N_SEEDS, n), n_estimators, None, seed)
 
 
 def _samples(answerer: Answerer, bags: Bools) -> Finding:
@@ -132,10 +134,10 @@ def judge_draws(answerer: Answerer, trials: int = 60) -> Finding:
         return passed(conventions=["every split tries every feature: that is bagging"])
     if set(counts) <= {0, trials}:
         return not_checked("every run gives one draw of features, so the seed is fixed or ignored")
-    if (j := odd_one_out(counts, np.full(N_FEATURES, counts.mean()), trials)) is not None:
-        what = f"the number of {trials} roots that find feature {j} when it is the best"
+    if (odd := odd_one_out(counts, np.full(N_FEATURES, counts.mean()), trials)) is not None:
+        what = f"the number of {trials} roots that find feature {odd} when it is the best"
         about = f"about {counts.mean():.0f}"
-        return failed(fault("biased-feature-draw", "the root", what, about, counts[j]))
+        return failed(fault("biased-feature-draw", "the root", what, about, counts[odd]))
     if counts.mean() < 0.4 * trials and not _uses_two_features(answerer):
         return passed(conventions=["features are drawn for each tree: that is random subspaces"])
     return passed("features are drawn evenly")

@@ -15,6 +15,7 @@ from refboost.check.source.entries import Entry
 from refboost.check.source.roles import Made, Part, Role, parameters
 
 Arguments = tuple[tuple[inspect.Parameter, Any], ...]
+FULL_DEPTH = 30
 # How X and y are handed over.
 FORMS: dict[str, tuple[Callable[[Array], Any], Callable[[Array], Any]]] = {
     "arrays": (np.array, np.array),
@@ -33,7 +34,7 @@ class Model(NamedTuple):
 
     instance: Any
     result: Any
-    count_: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Call:
     asks: Arguments = ()
     by_row: bool = False
     middle: float = 0  # the output that lies between two classes
-    depth: int | None = None  # None leaves the depth and the rate as they are, where they have one
+    depth: int | None = None  # None leaves a default as it is
     rate: float = 1.0
 
     def has(self, role: Role) -> bool:
@@ -81,7 +82,8 @@ class Call:
             function = getattr(model.result, "predict", model.result)
         else:
             function = getattr(model.instance, self.predict.__name__, self.predict)
-        values = self._values(each, points) | {Role.MODEL: model.result, Role.COUNT: model.count_}
+        values = self._values(each, points)
+        values.update({Role.MODEL: model.result, Role.COUNT: model.size})
 
         def asked(values: dict[Role, Any]) -> Any:
             if self.predict is None:
@@ -110,17 +112,16 @@ class Call:
             Role.X_NEW: rows(points), Role.Y_NEW: labels(dummies),
             Role.TABLE_NEW: rows(np.column_stack([points, dummies])),
             Role.COUNT: each.n_estimators, Role.SEED: each.seed or 0, Role.RATE: self.rate,
-            Role.N_ROWS: len(y), Role.N_FEATURES: X.shape[1], Role.N_CLASSES: len(set(each.y)),
+            Role.N_ROWS: len(y), Role.N_CLASSES: len(set(each.y)),
             Role.WEIGHTS: np.full(len(y), 1 / len(y)),
         }  # fmt: skip
 
     def _keywords(self, arguments: Arguments, values: dict[Role, Any]) -> dict[str, Any]:
-        keywords = {}
+        keywords: dict[str, Any] = {}
         for parameter, option in arguments:
             if option is Role.DEPTH:
-                usual = 1 if self.entry.family == "boosting" else 30
-                given = usual if parameter.default is parameter.empty else Role.DEFAULT
-                option = self.depth or given
+                is_required = parameter.default is parameter.empty
+                option = self.depth or (usual_depth(self.entry) if is_required else Role.DEFAULT)
             if isinstance(option, Part):
                 keywords[parameter.name] = values[Role.MODEL][option.number]
             elif isinstance(option, Made):
@@ -141,9 +142,12 @@ class Call:
         return f"{', then '.join(calls)}{', row by row' * self.by_row}, on {self.form} and {labels}"
 
 
+def usual_depth(entry: Entry) -> int:
+    return 1 if entry.family == "boosting" else FULL_DEPTH
+
+
 def training_parameters(entry: Entry) -> tuple[list[inspect.Parameter], list[inspect.Parameter]]:
-    has_constructor = not entry.is_class or entry.subject.__init__ is not object.__init__  # type: ignore[misc]
-    construct = parameters(entry.subject, False) if has_constructor else []
+    construct = parameters(entry.subject, False)
     return construct, parameters(entry.fit, takes_self(entry, entry.fit)) if entry.fit else []
 
 

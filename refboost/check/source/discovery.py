@@ -12,7 +12,14 @@ from refboost._base import Floats
 from refboost.check.behaviour.accounts import grid_set, points_of
 from refboost.check.drive.calling import Failure, attempt
 from refboost.check.drive.cases import Case, case
-from refboost.check.source.calls import FORMS, Call, Model, takes_self, training_parameters
+from refboost.check.source.calls import (
+    FORMS,
+    Call,
+    Model,
+    takes_self,
+    training_parameters,
+    usual_depth,
+)
 from refboost.check.source.entries import Entry, words
 from refboost.check.source.inside import sequences
 from refboost.check.source.roles import (
@@ -116,8 +123,9 @@ def _search(entry: Entry, each: Case, is_regression: bool, time_limit: float) ->
     ranked = sorted(best.values(), key=lambda pair: (pair[0][1] < GOOD, lows.index(pair[1].low)))
     if ranked:
         return Found([call for _, call in ranked], len(each.X[0]))
-    _, failure, call = max(failures, key=lambda triple: triple[0]) if failures else (0, None, None)
-    return Found([], len(each.X[0]), failure, call)
+    if not failures:
+        return Found([], len(each.X[0]))
+    return Found([], len(each.X[0]), *max(failures, key=lambda triple: triple[0])[1:])
 
 
 def _guesses(entry: Entry, is_regression: bool) -> Iterator[Call]:
@@ -130,7 +138,10 @@ def _guesses(entry: Entry, is_regression: bool) -> Iterator[Call]:
     forms = [form for form in FORMS if uses_frames or form != "data frames"]
     for choice, form in product(_likeliest(options)[:MAX_GUESSES], forms):
         arguments = tuple(zip(given, choice, strict=True))
-        yield Call(entry, arguments[: len(construct)], arguments[len(construct) :], form, None)
+        call = Call(entry, arguments[: len(construct)], arguments[len(construct) :], form, None)
+        yield call
+        if any(role is Role.DEPTH and each.default is None for each, role in arguments):
+            yield replace(call, depth=usual_depth(entry))  # None may be no working default
 
 
 def _likeliest(options: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:

@@ -54,6 +54,7 @@ def entries_of(module: ModuleType) -> list[Entry]:
     """
     found = [entry_of(each, module) for each in definitions(module)]
     found = [each for each in found if each.family and (each.predicts or not each.is_class)]
+    found = [each for each in found if each.is_class or each.subject.__code__.co_argcount]
     is_ensemble = [each.family != "tree" and (each.is_named or _has_loop(each)) for each in found]
     if any(is_ensemble):
         found = [each for each, wanted in zip(found, is_ensemble, strict=True) if wanted]

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -15,12 +15,12 @@ from refboost.check.drive.calling import Answerer
 from refboost.check.drive.cases import Case
 from refboost.check.drive.predictor import BOOSTERS, judge_predictions
 from refboost.check.drive.probes import judge_draws
-from refboost.check.report import UNSEEN, VERDICTS, Report, could_not_run, failed, not_checked
-from refboost.check.source.calls import Call
+from refboost.check.report import VERDICTS, Finding, Report, could_not_run, failed, not_checked
+from refboost.check.source.calls import FULL_DEPTH, Call
 from refboost.check.source.discovery import Found, discover, easy_case, has_many_classes
 from refboost.check.source.entries import Entry, entries_of, entry_of, reached, words
 from refboost.check.source.lines import located
-from refboost.check.source.members import judge_members, judge_own_trees
+from refboost.check.source.members import each_member, judge_members, judge_own_trees
 from refboost.check.source.roles import Role
 from refboost.check.source.rounds import VAGUE, judge_rounds
 from refboost.check.source.starter import judge_parts, with_parts
@@ -123,7 +123,13 @@ def _graded(call: Call, algorithm: str | None, width: int, time_limit: float) ->
     has_many = not is_regression and has_many_classes(call, width, time_limit)
     if family != "boosting":
         n_classes = None if is_regression else 3 if has_many else 2
-        return _trees(call, family, n_classes, time_limit)
+        settings = {"n_classes": n_classes, "task": "classification" if n_classes else "regression"}
+        if width != 3:
+            edges = judge_edges(_answerer(call, time_limit), family, width)
+            return Report(family, 0, 1, "runs", edge_cases=edges)
+        if family == "tree":
+            return _tree(call, settings, time_limit)
+        return _bagging(call, family, settings, time_limit)
     if is_regression:
         return _boosting(call, "adaboost_r2", width, time_limit)
     claims_many = algorithm == "samme" or re.search("samme|multi_?class", words(call.entry.subject))
@@ -156,42 +162,41 @@ def _boosting(call: Call, algorithm: str, width: int, time_limit: float) -> Repo
     return replace(inside, edge_cases=judge_edges(answerer, algorithm, width))
 
 
-def _trees(call: Call, family: str, n_classes: int | None, time_limit: float) -> Report:
-    settings = {"n_classes": n_classes, "task": "classification" if n_classes else "regression"}
-    answerer = _answerer(call, time_limit)
-    if family == "tree":
-        return judge_predictions(answerer, family, settings).with_notes(BY_PREDICTIONS)
+def _tree(call: Call, settings: dict[str, Any], time_limit: float) -> Report:
+    report = judge_predictions(_answerer(call, time_limit), "tree", settings)
+    if report.ok and call.has(Role.DEPTH):  # only a shallow tree shows how a leaf decides
+        shallow = _answerer(replace(call, depth=2), time_limit)
+        limited = judge_predictions(shallow, "tree", settings | {"max_depth": 2})
+        report = limited.with_notes("its depth was set to 2") if limited.faults else report
+    return report.with_notes(BY_PREDICTIONS)
+
+
+def _bagging(call: Call, family: str, settings: dict[str, Any], time_limit: float) -> Report:
+    n_classes, answerer = settings["n_classes"], _answerer(call, time_limit)
     # A rounded mean is a right vote for two classes, and claims no more.
     report = judge_members(call, n_classes and 2, time_limit)
+    if report is None and not call.has(Role.COUNT):
+        return Report(family, 0, 1, "runs", not_checked("its members can neither be seen nor set"))
     if report is None:
-        if not call.has(Role.COUNT):
-            return Report(
-                family, 0, 1, "runs", not_checked("its members can neither be seen nor be counted")
-            )
-        full = _answerer(replace(call, depth=30), time_limit)
+        full = _answerer(replace(call, depth=FULL_DEPTH), time_limit)
         return judge_predictions(full, family, settings).with_notes(BY_PREDICTIONS)
     if report.running.fault:
         return report
-    findings = [judge_own_trees(call, n_classes, time_limit) or report.learner]
-    if family == "forest" and not report.faults:
-        try:
-            findings.append(judge_draws(answerer))
-        except NoAnswerError:
-            findings.append(
-                not_checked("it fails on features with two values, which show the draws")
-            )
-    return replace(
-        report, subject=family, learner=_joined([report.learner, *findings]),
-        edge_cases=judge_edges(answerer, family),
-    )  # fmt: skip
+    learner = judge_own_trees(call, n_classes, time_limit) or report.learner
+    learner = report.learner if report.learner.fault else learner
+    if family == "forest" and not report.faults and not learner.fault:
+        draws = _draws(each_member(call, time_limit), answerer)
+        learner = replace(draws, notes=learner.notes + draws.notes)
+        report = replace(report, informative=report.informative * (draws.status != "not_checked"))
+    edges = judge_edges(answerer, family)
+    return replace(report, subject=family, learner=learner, edge_cases=edges)
 
 
-def _joined(findings: Sequence[Any]) -> Any:
-    """The first fault, or else all that was seen."""
-    seen = [each for each in findings if each.status != "not_checked"] or [findings[-1] or UNSEEN]
-    notes = tuple(dict.fromkeys(note for each in (*seen, findings[-1]) for note in each.notes))
-    worst = min(seen, key=lambda each: (not each.fault, each.status != "convention"))
-    return worst if worst.fault else replace(worst, notes=notes)
+def _draws(*answerers: Answerer) -> Finding:
+    for answerer in answerers:
+        with suppress(NoAnswerError):
+            return judge_draws(answerer)
+    return not_checked("it fails on the features with two values that would show its draws")
 
 
 def _names(report: Report) -> set[str]:

@@ -121,8 +121,8 @@ def items(model: Model, path: Path) -> list[Any]:
 
 def numbers(members: list[Any], path: Path = ()) -> Iterator[tuple[Path, Floats]]:
     """Each number that all the members have in the same place."""
-    if all(isinstance(each, Real | np.ndarray) and np.size(each) == 1 for each in members):
-        yield path, np.array([_numbers(each).ravel()[:1].sum() for each in members])
+    if all(isinstance(each, Real | np.ndarray) and _numbers(each).size == 1 for each in members):
+        yield path, np.array([_numbers(each).item() for each in members])
     elif len(path) < 2:
         insides = [_children(each) for each in members]
         for key in list(insides[0])[:40]:
@@ -138,11 +138,11 @@ def alone(model: Model, paths: list[Path], m: int) -> Model:
             return {next(iter(members)): list(members.values())[m]}
         return members[m : m + 1]
 
-    single = model._replace(count_=1)
+    single = model._replace(size=1)
     for path in paths:
         single = _changed(single, path, only)
     for name, value in _children(model.instance).items():
-        if type(value) is int and value == model.count_:
+        if type(value) is int and value == model.size:
             single = _changed(single, (0, name), lambda _: 1)
     return single
 

@@ -61,7 +61,7 @@ class _Bar:
         self.items = items
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.items)
+        yield from self.items
 
     def __getattr__(self, name: str) -> Any:
         return MagicMock()
@@ -75,7 +75,9 @@ class _Bar:
 
 def restore_numpy_names() -> None:
     vars(np).update(REMOVED_FROM_NUMPY, float=float, int=int, object=object, str=str)
-    np.__all__ = [*np.__all__, *REMOVED_FROM_NUMPY]
+    # `from numpy import *` used to leave Python's own max, min, abs and round alone.
+    np.__all__ = [*(set(np.__all__) - {"max", "min", "abs", "round", "bool"}), *REMOVED_FROM_NUMPY]
+    np.matrix.__float__ = lambda matrix: float(np.asarray(matrix).item())  # type: ignore[method-assign]
 
 
 def load(path: Path, time_limit: float) -> tuple[ModuleType, list[str]]:

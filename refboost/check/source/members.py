@@ -1,25 +1,28 @@
 """Making a trace of bagging from its watched members, and judging the trees that they grow."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from refboost._base import Floats, Ints
-from refboost.check.behaviour.accounts import grid_set
+from refboost.check.behaviour.accounts import grid_set, points_of
 from refboost.check.behaviour.asking import unanswered
 from refboost.check.behaviour.trees import mistaken_trees, right_trees
-from refboost.check.drive.calling import Failure, attempt
+from refboost.check.drive.calling import Answerer, Failure, attempt
 from refboost.check.drive.cases import Case, case
 from refboost.check.drive.predictor import explained
 from refboost.check.judge.verdicts import check_trace
-from refboost.check.report import Finding, Report, failed
+from refboost.check.report import Finding, Report, failed, not_checked, passed
 from refboost.check.source.calls import Call
 from refboost.check.source.inside import Fit, watching
 from refboost.check.source.roles import Role
 from refboost.check.source.rounds import with_shared_learner
 
 COUNT, N_ROWS, N_FEATURES = 41, 32, 4
+NO_BETTER = "the members do no better on their samples than a constant would"
 
 
 def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Report | None:
@@ -46,9 +49,17 @@ def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Repor
     report = attempt(check_trace, trace | {"predictions": final, "task": task})
     if isinstance(report, Failure):
         return None
+    if not report.learner.fault:
+        has_learned = (
+            np.mean([_has_learned(fit, np.array(each.y), n_classes) for fit in fits]) > 0.5
+        )
+        learner = passed("the members fit their samples") if has_learned else not_checked(NO_BETTER)
+        report = replace(
+            report, learner=learner, informative=report.informative * bool(has_learned)
+        )
     given = {"rows": N_ROWS, "features": N_FEATURES, "n_estimators": COUNT}
     report = with_shared_learner(report, fits).with_faults(lambda f: replace(f, input=given))
-    return report.with_notes("each member's fit was watched")  # type: ignore[no-any-return]
+    return report.with_notes("each member's fit was watched")
 
 
 def judge_own_trees(call: Call, n_classes: int | None, time_limit: float) -> Finding | None:
@@ -73,6 +84,34 @@ def judge_own_trees(call: Call, n_classes: int | None, time_limit: float) -> Fin
     return failed(report.faults[0]) if report.faults else report.learner if report.ok else None
 
 
+def each_member(call: Call, time_limit: float) -> Answerer:
+    """Answers a row of cases on one table with the members of one fit. So no seed is needed."""
+
+    def outputs(each: Case) -> list[Floats]:
+        with watching(call.entry, np.array(each.X), points_of(each)) as fits:
+            call.train(each, points_of(each))
+        return [fit.outputs for fit in fits if fit.outputs is not None]
+
+    def answers(cases: Sequence[Case]) -> Iterator[Any]:
+        for each, group in groupby(cases, lambda each: each._replace(seed=None)):
+            count = len(list(group))
+            found = attempt(outputs, each._replace(n_estimators=count), time_limit=3 * time_limit)
+            if isinstance(found, Failure) or len(found) != count:
+                yield Failure("garbage", "the members are not seen")
+                return
+            yield from ({"predictions": 1 * (answer > 0.5)} for answer in found)
+
+    return answers
+
+
+def _has_learned(fit: Fit, y: Floats, n_classes: int | None) -> bool:
+    rows = _sample(fit)
+    y, outputs = y[rows], np.asarray(fit.outputs)[rows]
+    if n_classes:
+        return bool((outputs == y).sum() > np.bincount(y.astype(int)).max())
+    return bool(np.mean((outputs - y) ** 2) < np.var(y))
+
+
 def _case(n_classes: int | None, count: int) -> Case:
     """No value occurs twice, so each cell of a sample tells its row and its column."""
     points, y = grid_set(0, N_ROWS, n_classes)
@@ -90,10 +129,10 @@ def _watched(call: Call, each: Case) -> tuple[list[Fit], Floats]:
         return [], final
     # A learner of the author's own may be given every row, and draw its sample itself.
     is_library = type(fits[0].learner).__module__.startswith("sklearn.")
-    if not is_library and all(np.array_equal(fit.rows, np.arange(len(X))) for fit in fits):
+    if not is_library and all(np.array_equal(_sample(fit), np.arange(len(X))) for fit in fits):
         return [], final
     if call.low is not None and set(each.y) == {0, 1}:
-        fits = [fit._replace(outputs=1.0 * (np.asarray(fit.outputs) > 0.5)) for fit in fits]
+        fits = [fit._replace(outputs=np.where(np.asarray(fit.outputs) > 0.5, 1.0, 0)) for fit in fits]
     return fits, final
 
 

@@ -9,6 +9,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from refboost.check.source.entries import Entry, definitions, fitting_method
 
 
@@ -26,7 +28,6 @@ class Role(Enum):
     RATE = "the rate"
     SEED = "a seed"
     N_ROWS = "the number of rows"
-    N_FEATURES = "the number of features"
     N_CLASSES = "the number of classes"
     WEIGHTS = "equal weights"
     MODEL = "the model"
@@ -48,10 +49,19 @@ class Made(NamedTuple):
 
 Learners = Callable[[], tuple[Made, ...]]  # called only at need, since scikit-learn is slow to load
 
-NOUNS = r"estim|tree|clf|iter|round|learner|model|classif|stump|weak|bag|boost|epoch|step|hypoth"
-LABELS = r"^(y|t|ys)$|^y|_y$|(?<=train)y$|(?<=test)y$|label|target|^classes$|result|output|response"
+LABELS = r"^(y|t|ys)$|^y|_y$|(train|test)y$|label|target|^classes$|result|output|response"
 ROWS = r"^x|_x$|x$|data|^features?$|feat.*(mat|vec|arr)|train|^samples?$|input|example|^rows?$|^df$"
-COUNTS = rf"^(n|nb|no|num|number|max)(?!.*(depth|feat|sampl)).*({NOUNS}|it$)|({NOUNS}).*(num|count|limit|size)|^(iter|round|epoch|step)[a-z]*$|^(limit|estimators|trees|times)$"
+NEW = r"test|new|valid|_val|^val_"
+MEMBERS = r"estim|tree|clf|round|learner|model|classif|stump|weak|bag|boost|hypoth"
+COUNTS = (
+    rf"^(n|nb|no|num|number|max)(?!.*(depth|feat|sampl)).*({MEMBERS})"
+    rf"|({MEMBERS}).*(num|count|limit|size)|^(estimators|trees|rounds)$"
+)
+# These may count something else, if another parameter counts the members.
+MAY_COUNT = (
+    r"^(n|nb|no|num|number|max)?_?(of_)?(iter|epoch|step|it$)|iter.*num|^(limit|times|[bmt])$"
+)
+FEATURES = r"(n|num|max|m).*(feat|attr|try)|feat.*(num|size|count)"
 LEARNERS = r"learner|base|weak|clf|classifier|estimator|model|stump|tree|^wl$"
 # The first pattern that a name matches gives its options, if the parameter has no default.
 OPTIONS: dict[str, tuple[Any, ...]] = {
@@ -60,7 +70,7 @@ OPTIONS: dict[str, tuple[Any, ...]] = {
     r"learn.*rate|^lr$|^eta$|shrink": (Role.RATE,),
     r"^min.*(gain|impur|decrease)|^eps|^tol": (1e-9,),
     r"^min|leaf": (1, 2),
-    r"(n|num|max|m).*(feat|attr|try)|feat.*(num|size|count)": (2, 1, 1.0, "sqrt", None),
+    FEATURES: (2, 1, 1.0, "sqrt", None),
     r"(n|num).*class": (Role.N_CLASSES,),
     r"ratio|frac|percent|prop|rate": (1.0,),
     r"sampl|size": (1.0, Role.N_ROWS),
@@ -68,7 +78,7 @@ OPTIONS: dict[str, tuple[Any, ...]] = {
     r"crit|impurity|metric": ("gini", "entropy"),
     r"loss": ("linear",),
     r"verbose|debug|plot|show|print": (False,),
-    r"^[bklmnt]$": (Role.COUNT, Role.N_ROWS, 2),
+    r"^[kln]$": (Role.COUNT, Role.N_ROWS, 2),
 }
 
 
@@ -84,7 +94,8 @@ def training_options(
 
     Spec: SOURCE-CALL
     """
-    options = [_options(each, entry, learners) for each in given]
+    has_count = any(re.search(COUNTS, each.name.lower()) for each in given)
+    options = [_options(each, entry, learners, has_count) for each in given]
     unknown = [k for k, each in enumerate(options) if not each]
     for role in (Role.X, Role.Y):  # unnamed data comes last among a class's parameters
         if not any(role in each for each in options) and unknown:
@@ -110,36 +121,43 @@ def predicting_options(given: Sequence[inspect.Parameter], n_parts: int) -> list
         if each.default is not each.empty:
             is_rows = re.search(ROWS, name) and not options
             options.append(rows if is_rows else (Role.DEFAULT,))
-        elif re.search(COUNTS, name) or each.name in ("M", "T"):
-            options.append((Role.COUNT, *model))
+        elif re.search(f"{COUNTS}|{MAY_COUNT}", name):
+            options.append((*model, Role.COUNT) if name.endswith("s") else (Role.COUNT, *model))
         elif re.search(LABELS, name):
             options.append((Role.Y_NEW, *model))
         else:
-            options.append((*rows, *model) if re.search(f"{ROWS}|test", name) else (*model, *rows))
+            both = (*rows, *model) if re.search(f"{ROWS}|{NEW}", name) else (*model, *rows)
+            options.append((*both, Role.COUNT))
     return options
 
 
-def _options(each: inspect.Parameter, entry: Entry, learners: Learners) -> tuple[Any, ...]:
+def _options(
+    each: inspect.Parameter, entry: Entry, learners: Learners, has_count: bool
+) -> tuple[Any, ...]:
     name, default = each.name.lower(), entry.settings.get(each.name, each.default)
-    is_count = re.search(COUNTS, name) or each.name in ("B", "M", "T")
-    is_number = default is each.empty or default is None or type(default) is int
-    if is_count and is_number and entry.family != "tree":
-        return (Role.COUNT,)
+    is_required, kept = default is each.empty, entry.settings.get(each.name, Role.DEFAULT)
+    if (is_required or default is None or type(default) is int) and entry.family != "tree":
+        if re.search(COUNTS, name):
+            return (Role.COUNT,)
+        if re.search(MAY_COUNT, name) and each.name != "t":
+            return (2 if is_required else kept, Role.COUNT) if has_count else (Role.COUNT,)
     known = next((options for pattern, options in OPTIONS.items() if re.search(pattern, name)), ())
-    is_new, is_data = re.search("test|new|val", name), not re.search(r"^(n|num|max|min)_", name)
-    if default is not each.empty:
-        kept = entry.settings.get(each.name, Role.DEFAULT)
+    if not is_required:
         if Role.RATE in known or (Role.SEED in known and default is not None):
             return known[:1]
         if Role.DEPTH in known and (default != 0 or "max" in name) and not entry.settings:
             return (Role.DEPTH,)
         if default is None and not known and re.search(LEARNERS, name):
             return (kept, *learners())
+        if type(default) is int and re.search(FEATURES, name):
+            return (kept, 2)  # the default may be more than there are
         return (Role.Y,) if name == "y" else (Role.X,) if name == "x" else (kept,)
-    if is_data and not known[:1] == (Role.WEIGHTS,) and re.search(LABELS, name):
-        return (Role.Y_NEW if is_new else Role.Y,)
-    if is_data and (re.search(ROWS, name) or is_new) and not re.search("size|ratio|max", name):
-        return (Role.X_NEW if is_new else Role.X,)
+    is_new = re.search(NEW, name)
+    if not re.search(r"^(n|num|max|min)_|size|ratio|weight", name):
+        if re.search(LABELS, name):
+            return (Role.Y_NEW if is_new else Role.Y,)
+        if re.search(ROWS, name) or is_new:
+            return (Role.X_NEW if is_new else Role.X,)
     return known or (learners() if re.search(LEARNERS, name) else ())
 
 
@@ -157,6 +175,13 @@ def weak_learners(entry: Entry, is_regression: bool) -> Iterator[Made]:
         tree = partial(getattr(import_module("sklearn.tree"), name), max_depth=depth)
         yield Made(f"{name}(max_depth={depth})", tree)
         yield Made(name, lambda: tree)
+        yield Made(f"a function that fits a {name}", lambda: partial(_fitted, tree))
+
+
+def _fitted(tree: Callable[[], Any], *given: Any) -> Any:
+    """Its arguments are X, y and perhaps weights, in any order. Only weights are all fractions."""
+    X, *vectors = sorted(map(np.asarray, given), key=lambda v: (-v.ndim, ((v > 0) & (v < 1)).all()))
+    return tree().fit(X, *vectors)
 
 
 def _family(subject: Any) -> list[type]:

@@ -1,7 +1,7 @@
 """Making a trace of a boosting run from what is watched and read, and having it judged."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,14 +12,14 @@ from refboost.check.behaviour.accounts import grid_set, points_of, smaller_and_s
 from refboost.check.drive.calling import Failure, attempt
 from refboost.check.drive.cases import Case, case
 from refboost.check.judge.verdicts import check_trace
-from refboost.check.report import Report, fault
+from refboost.check.report import Report, renamed
 from refboost.check.source.calls import Call, Model
 from refboost.check.source.inside import Fit, Path, alone, items, numbers, sequences, watching
 from refboost.check.source.roles import Role
 
 COUNT, N_ROWS, N_SETS = 11, 60, 3
 # Some keep ε, or β = ε/(1 − ε), and take the logarithm only to vote.
-AS_ALPHA = {
+AS_ALPHA: dict[str, Callable[[Floats], Floats]] = {
     "": lambda kept: kept,
     "ln(1/β) of ": lambda beta: -np.log(beta),
     "the log-odds of ": lambda error: np.log((1 - error) / error),
@@ -109,14 +109,10 @@ def judge_rounds(call: Call, algorithm: str, width: int, time_limit: float) -> R
 
 def with_shared_learner(report: Report, fits: list[Fit]) -> Report:
     """Only watching tells one refitted object from a vote that asks the last learner alone."""
-    named = fault("one-learner-object", "", "", None, None)
-    is_shared = len(fits) > 1 and all(each.learner is fits[0].learner for each in fits)
+    if len(fits) < 2 or any(each.learner is not fits[0].learner for each in fits):
+        return report
     return report.with_faults(
-        lambda found: (
-            replace(found, name=named.name, clause=named.clause, cause=named.cause)
-            if is_shared and found.name == "last-learner-only"
-            else found
-        )
+        lambda f: renamed(f, "one-learner-object") if f.name == "last-learner-only" else f
     )
 
 
@@ -183,7 +179,7 @@ def _confirmed(call: Call, algorithm: str, run: Run) -> Reading | None:
             found = attempt(_rounds, reading, run, outputs)
             if isinstance(found, Failure):
                 continue
-            votes = _reproduces(algorithm, *found, run.final)
+            votes = _reproduces(algorithm, found[0], found[1], run.final)
             if votes or not reading.form:
                 report = attempt(_judged, algorithm, reading, run, outputs)
                 if not isinstance(report, Failure):

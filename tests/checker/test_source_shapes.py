@@ -1,0 +1,95 @@
+"""Shapes, conventions and mistakes, combined into source files."""
+
+import pytest
+import submissions
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from submissions import (
+    BAGGING_MISTAKES,
+    BOOSTING_CONVENTIONS,
+    BOOSTING_MISTAKES,
+    TREE_CONVENTIONS,
+    TREE_MISTAKES,
+    bagger,
+    booster,
+    saved,
+    tree,
+)
+
+from refboost.check.source.worker import grade_file
+
+pytestmark = pytest.mark.spec("SOURCE-LOAD", "SOURCE-ENTRY", "SOURCE-CALL", "SOURCE-INSIDE")
+
+
+def one_of(options):
+    return st.sampled_from(list(options))
+
+
+def share(n):
+    """A part of the profile's examples, since each one fits a hundred models."""
+    return settings(max_examples=max(1, settings.default.max_examples // n))
+
+
+FORMS = {"shape": one_of(submissions.SHAPES), "output": one_of(submissions.OUTPUTS)}
+KINDS = one_of(["module", "script", "notebook"])
+
+
+def boosters(learners=submissions.LEARNERS):
+    labels, counts = one_of(["signs", "zero and one"]), one_of(submissions.COUNTS)
+    return st.fixed_dictionaries(
+        FORMS | {"learner": one_of(learners), "labels": labels, "count": counts}
+    ).filter(lambda form: (form["learner"], form["output"]) != ("library", "one row"))
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    return lambda source, kind="module": grade_file(saved(folder, source, kind), None, None, 60)
+
+
+def is_named(mistake, report):
+    """As the cause, or beside it where predictions cannot tell the two apart."""
+    return any(mistake == fault.name or mistake in fault.cause for fault in report.faults)
+
+
+@share(3)
+@given(boosters(), one_of(BOOSTING_CONVENTIONS), KINDS)
+def test_a_right_booster_conforms(graded, form, convention, kind):
+    report = graded(booster(**form, **BOOSTING_CONVENTIONS[convention]), kind)
+    assert report.grade == "conforms", report
+
+
+@pytest.mark.parametrize("mistake", BOOSTING_MISTAKES)
+@share(50)
+@given(st.data())
+def test_each_mistake_in_boosting_is_named(graded, mistake, data):
+    form = data.draw(boosters(submissions.NEEDS.get(mistake, submissions.LEARNERS)))
+    how = BOOSTING_CONVENTIONS[data.draw(one_of(["textbook", "guard"]))]
+    report = graded(booster(**form, **how | BOOSTING_MISTAKES[mistake]), data.draw(KINDS))
+    if mistake == "unguarded-zero-error" and report.ok:
+        assert form["learner"] != "library"  # a stump of its own may come through the NaN
+        return
+    assert is_named(mistake, report), report
+    assert report.grade == ("edge_case_only" if mistake == "unguarded-zero-error" else "wrong")
+
+
+@share(6)
+@given(st.fixed_dictionaries(FORMS), one_of(TREE_CONVENTIONS), one_of([None, *TREE_MISTAKES]))
+def test_trees(graded, form, convention, mistake):
+    report = graded(tree(**form, **TREE_CONVENTIONS[convention] | TREE_MISTAKES.get(mistake, {})))
+    assert is_named(mistake, report) if mistake else report.grade == "conforms", report
+
+
+@share(6)
+@given(
+    st.fixed_dictionaries(FORMS | {"learner": one_of(["library", "own"])}),
+    one_of(TREE_CONVENTIONS),
+    one_of([None, *BAGGING_MISTAKES]),
+)
+def test_bagging(graded, form, convention, mistake):
+    how = TREE_CONVENTIONS[convention] | BAGGING_MISTAKES.get(mistake, {})
+    report = graded(bagger(**form, **how))
+    if (form["learner"], convention) == ("own", "limited"):  # neither watched nor shown by predict
+        assert report.grade == "too_little" or (mistake and report.grade == "wrong"), report
+    else:
+        assert is_named(mistake, report) if mistake else report.grade == "conforms", report
