@@ -84,7 +84,9 @@ def test_examples(page, tmp_path, monkeypatch):
         elif language == "console":
             command, expected = code.removeprefix("$ ").split("\n", 1)
             found = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
-            assert doctest.OutputChecker().check_output(expected, found.stdout, doctest.ELLIPSIS), found
+            assert doctest.OutputChecker().check_output(expected, found.stdout, doctest.ELLIPSIS), (
+                found
+            )
         else:
             assert language in ("math", "sh")
 

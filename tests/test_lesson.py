@@ -134,6 +134,7 @@ def test_levels_and_gaps_have_their_own_bands():
 
 def test_a_large_run_is_sampled_and_says_so():
     X, y = noisy(1000, n_features=2)[:2]
+    X = X[:, :1]
     page = rb.explain(rb.adaboost(X, y, 150), X, y).page()
     assert "a random sample of 200 of the 1,000 rows" in page
     assert "Of 150 steps, 100 are shown" in page

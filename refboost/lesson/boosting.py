@@ -69,6 +69,10 @@ def boosting_lesson(
             Slide(m, in_words(newest.hypothesis, words), facts, pictures, (caption, rows))
         )
     key = "In the first picture, a point's area shows the weight with which it enters the round."
+    if model.variant.is_real:
+        key += " A hypothesis gives real outputs h, and G is the class that they favour."
+    if model.variant.for_each_class:
+        key += " Each class has its own run, so the weights, ε and Z are means over the classes."
     return Lesson("round", slides, [error_name(model, "Training"), "Bound"], key)
 
 
@@ -98,7 +102,8 @@ def _consequences(model: BoostedModel, step: Step) -> Iterator[Fact]:
         members = _series([f"G{_below(k + 1)}" for k in range(m)], ", ")
         yield Fact("Estimate", f"The median of {members}, weighted by the says")
     else:
-        terms = [f"{number(say)} G{_below(k + 1)}(x)" for k, say in enumerate(says)]
+        symbol = "h" if model.variant.is_real else "G"
+        terms = [f"{number(say)} {symbol}{_below(k + 1)}(x)" for k, say in enumerate(says)]
         name = "Score" if model.variant.is_signed(model.n_classes) else "Each class's score"
         yield Fact(name, "f(x) = " + _series(terms, " + ").replace("+ -", "− "))
     yield Fact(error_name(model, "Training"), "", step.training_error)
