@@ -127,29 +127,28 @@ def test_nothing_informative_is_never_a_pass():
     ],
 )
 def test_faults_that_only_driving_shows(how, name):
-    assert names(check_implementation(zoo.adaboost(**how), examples=0)) == [name]
+    assert names(check_implementation(zoo.adaboost(**how), examples=0, quick=True)) == [name]
 
 
-@pytest.mark.spec("CHECK-DRIVE")
-def test_a_crash_a_hang_and_garbage_are_findings_with_their_input():
-    def hang(X, y, n_estimators):
-        while len(y) == 3:
-            pass
-        return zoo.adaboost()(X, y, n_estimators)
+@pytest.mark.spec("CHECK-CAUSES")
+@pytest.mark.parametrize("name", zoo.UNLISTED_FAULTS)
+def test_no_cause_is_named_that_does_not_reproduce_the_run(name):
+    general = {"wrong-alpha", "wrong-error", "wrong-update", "wrong-vote"}
+    assert set(names(check_trace(trace(zoo.UNLISTED_FAULTS[name])))) <= general
 
-    def empty_child(X, y, n_estimators):
-        assert np.ptp(X) > 0
-        return zoo.adaboost()(X, y, n_estimators)
 
-    for run, name, rows in (
-        (lambda X, y, n: 1 / 0, "crash", 2),
-        (lambda X, y, n: None, "garbage", 2),
-        (lambda X, y, n: {"rounds": [], "predictions": [1]}, "garbage", 2),
-        (empty_child, "empty-child", 2),
-        (hang, "hang", 3),
-    ):
-        (found,) = check_implementation(run, examples=0, time_limit=1).faults
-        assert (found.name, len(found.input["y"])) == (name, rows)
+@pytest.mark.spec("CHECK-CAUSES")
+def test_a_mistake_that_fits_only_the_first_rounds_is_not_named():
+    changed = trace(zoo.FAULTS["stale-normaliser"])
+    changed["rounds"][8]["alpha"] *= 1.01
+    assert names(check_trace(changed))[0] == "wrong-error"
+
+
+@pytest.mark.spec("CHECK-CONVENTIONS")
+def test_only_a_run_that_ends_early_is_said_to_stop():
+    xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [-1, 1, 1, -1]
+    for asked, stops in ((None, False), (2, False), (5, True)):
+        assert ("stops at" in str(check_trace(trace({}, *xor, 2, n_estimators=asked)))) == stops
 
 
 @pytest.mark.spec("CHECK-REPLAY", "CHECK-TOLERANCE")
@@ -168,6 +167,8 @@ def test_long_runs_raise_no_false_alarm(name):
         (rb.samme, 4, {"learner": rb.trees(max_depth=2), "learning_rate": 0.4}),
         (rb.real_adaboost, 2, {}),
         (rb.real_adaboost, 3, {"learning_rate": 0.5}),
+        (rb.gentle_adaboost, 2, {}),
+        (rb.gentle_adaboost, 2, {"learner": rb.trees(max_depth=2), "learning_rate": 0.5}),
         (rb.adaboost_r2, None, {}),
         (rb.adaboost_r2, None, {"loss": "square", "learning_rate": 0.5}),
     ],
@@ -187,8 +188,25 @@ def test_the_rest_of_the_family(algorithm, n_classes, options):
     assert check_trace(recorded | {"predictions": recorded["predictions"][::-1]}).vote.fault
 
 
-def test_samme_without_its_class_term_is_named():
+@pytest.mark.spec("CHECK-CONVENTIONS")
+def test_a_regressors_first_round_may_be_kept_with_no_edge():
+    X, y = np.repeat([[0], [1]], 10, axis=0), np.repeat([0, 100], 10) + np.tile([-1, 1], 10)
+    recorded = trace_of(rb.adaboost_r2(X, y, learner=rb.regression_trees(max_depth=1)), X, y)
+    report = check_trace(recorded)
+    assert (report.grade, "is kept" in str(report)) == ("too_little", True)
+    assert names(check_trace(recorded | {"predictions": y})) == ["wrong-median"]
+
+
+@pytest.mark.spec("CHECK-REPLAY")
+def test_a_declared_smoothing_is_held_to():
     X, y = noisy(60, 3)
-    recorded = trace_of(rb.samme(X, y, 1), X, y)
-    recorded["rounds"][0]["alpha"] -= np.log(2)
-    assert names(check_trace(recorded))[0] == "missing-class-term"
+    recorded = trace_of(rb.real_adaboost(X, y, 4, smoothing=0.05), X, y)
+    assert_conforms(recorded)
+    for other in (0.04, 0.06, None):
+        assert names(check_trace(recorded | {"smoothing": other})) == ["wrong-output"]
+
+
+def test_a_run_for_each_class_is_refused_with_a_remedy():
+    X, y = noisy(30, 3)
+    with pytest.raises(ValueError, match="real_adaboost against the rest"):
+        trace_of(rb.adaboost_mh(X, y, 2), X, y)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import zoo
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import ensemble, linear_model, tree
@@ -74,6 +75,76 @@ def test_any_other_model_of_ours(labelled, numeric, drawn, leaf):
         assert check_trace(trace_of(boosted(fit, data, **options), data.X, data.y)).faults == []
 
 
+def with_categories(seed, n_classes):
+    """Few levels with gaps, many that matter, many of noise, and a number."""
+    random = np.random.RandomState(seed)
+    n = random.choice([12, 40, 90])
+    few, many, noise = (random.randint(0, count, n) for count in (4, 11, 30))
+    signal = few % 2 + many % 3 + random.rand(n)
+    X = [
+        [None if random.rand() < 0.1 else f"a{a}", f"b{b}", f"c{c}", random.randint(5)]
+        for a, b, c in zip(few, many, noise, strict=True)
+    ]
+    y = np.round(signal, 1) if n_classes is None else signal.argsort().argsort() * n_classes // n
+    return X, y, random.randint(1, 4, n) if seed % 2 else None
+
+
+@pytest.mark.spec("CHECK-TREE", "CHECK-SAMPLES", "CHECK-LEARNER")
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([2, 3, None]),
+    st.sampled_from(["auto", "subsets"]),
+    st.sampled_from(
+        [
+            {},
+            {"min_samples_leaf": 3},
+            {"max_depth": 2},
+            {"max_leaf_nodes": 4},
+            {"ccp_alpha": 0.02},
+            {"min_impurity_decrease": 0.02},
+            {"splitter": "random"},
+        ]
+    ),
+    st.sampled_from([{}, {"bootstrap": False, "max_samples": 0.7}, {"max_samples": "balanced"}]),
+    criteria,
+)
+def test_our_models_on_categories(seed, n_classes, categories, limits, sampling, criterion):
+    X, y, weights = with_categories(seed, n_classes)
+    options = limits | {"categories": categories, "sample_weight": weights}
+    if n_classes is None:
+        sampling = {} if "balanced" in sampling.values() else sampling
+        models = [rb.tree_regressor(X, y, **options)]
+        models.append(rb.forest_regressor(X, y, 3, **options, **sampling))
+    else:
+        stumps = rb.stumps(criterion, categories=categories)
+        models = [
+            rb.tree_classifier(X, y, criterion=criterion, **options),
+            rb.forest_classifier(X, y, 3, criterion=criterion, **options, **sampling),
+            rb.bagging_classifier(X, y, 3, stumps, sample_weight=weights, **sampling),
+            rb.samme(X, y, 4, stumps, sample_weight=weights),
+            rb.real_adaboost(X, y, 4, stumps, sample_weight=weights),
+        ]
+    for model in models:
+        assert check_trace(trace_of(model, X, y)).faults == [], model
+
+
+@pytest.mark.parametrize(
+    ("fit", "options"),
+    [
+        (rb.forest_classifier, {"min_samples_leaf": 5}),
+        (rb.forest_classifier, {"min_samples_leaf": 5, "voting": "hard"}),
+        (rb.forest_classifier, {"max_samples": "balanced", "ccp_alpha": 0.01}),
+        (rb.extra_trees_classifier, {}),
+        (rb.bagging_classifier, {"learner": rb.stumps("gini"), "max_features": 2}),
+        (rb.adaboost, {}),
+        (rb.gentle_adaboost, {}),
+    ],
+)
+def test_our_ensembles_conform_on_categories(fit, options):
+    X, y, weights = with_categories(5, 2)
+    assert_conforms(trace_of(fit(X, y, 12, sample_weight=weights, **options), X, y))
+
+
 @pytest.mark.parametrize(
     ("estimator", "n_classes"),
     [
@@ -92,6 +163,13 @@ def test_any_other_model_of_ours(labelled, numeric, drawn, leaf):
         (ensemble.RandomForestRegressor(8, min_samples_leaf=3, max_features=2), None),
         (ensemble.ExtraTreesClassifier(20, bootstrap=True), 2),
         (ensemble.BaggingClassifier(max_samples=0.5, max_features=2, bootstrap=False), 3),
+        (ensemble.ExtraTreesRegressor(8, max_features=2), None),
+        (ensemble.RandomForestClassifier(8, max_leaf_nodes=4, class_weight={"ant": 3}), 2),
+        (ensemble.BaggingClassifier(tree.DecisionTreeClassifier(class_weight={0: 5})), 2),
+        (ensemble.BaggingClassifier(tree.DecisionTreeClassifier(class_weight="balanced")), 3),
+        (ensemble.BaggingRegressor(max_samples=0.6, bootstrap=False), None),
+        (tree.DecisionTreeClassifier(ccp_alpha=0.02, class_weight="balanced"), 3),
+        (tree.DecisionTreeRegressor(min_impurity_decrease=0.01), None),
         (ensemble.BaggingRegressor(linear_model.Ridge()), None),
         (tree.DecisionTreeClassifier(min_samples_split=0.1), 3),
         (tree.DecisionTreeRegressor(max_depth=4, min_weight_fraction_leaf=0.1), None),
@@ -114,14 +192,48 @@ def test_runs_so_long_that_weights_underflow(fit):
 
 
 @pytest.mark.spec("CHECK-VOTE")
-def test_soft_votes_without_probabilities_are_not_accused():
+def test_a_soft_vote_is_verified_from_probabilities_or_from_nodes():
     X, y = noisy(200, 3)
-    recorded = trace_of(
-        ensemble.RandomForestClassifier(15, max_depth=1, random_state=0).fit(X, y), X, y
-    )
-    recorded["members"] = [{"predictions": each["predictions"]} for each in recorded["members"]]
-    assert "soft votes" in check_trace(recorded).vote.notes[0]
-    assert check_trace(recorded | {"voting": "hard"}).vote.fault
+    forest = ensemble.RandomForestClassifier(15, max_depth=1, random_state=0).fit(X, y)
+    recorded = trace_of(forest, X, y) | {"algorithm": "bagging"}
+
+    def report(field, **changes):
+        kept = [
+            {k: m.get(k) for k in ("predictions", "sample", field)} for m in recorded["members"]
+        ]
+        return check_trace(recorded | {"members": kept} | changes)
+
+    for field in ("probabilities", "nodes"):
+        assert (report(field).grade, "soft votes" in str(report(field))) == ("conforms", True)
+        assert report(field, predictions=recorded["predictions"][::-1]).vote.fault
+    assert report("features").grade == "too_little"
+    assert report("features", voting="hard").vote.fault
+    recorded["members"][3]["probabilities"][7] = [0.3, 0.3, 0.4]
+    assert check_trace(recorded).learner.fault.name == "wrong-leaf"
+
+
+@pytest.mark.spec("CHECK-SAMPLES")
+@pytest.mark.parametrize("spread", [0.2, 20])
+def test_weights_that_go_to_the_trees_and_not_to_the_draw(spread):
+    """As in scikit-learn 1.6. Where the weights are much alike, the samples cannot tell."""
+    (X, y), random, members = noisy(60, 2), np.random.RandomState(0), []
+    weights = 1 + spread * random.rand(60)
+    for _ in range(9):
+        sample = random.randint(0, 60, 60)
+        rows, counts = np.unique(sample, return_counts=True)
+        nodes = zoo.tree(X[rows], y[rows], counts * weights[rows], {}, None)
+        members.append({"predictions": zoo.descend(nodes, X), "sample": sample, "nodes": nodes})
+    final = np.median([each["predictions"] for each in members], axis=0)
+    given = {"X": X, "y": y, "sample_weight": weights, "criterion": "gini", "predictions": final}
+    assert_conforms({"algorithm": "bagging", "members": members} | given)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", "balanced_subsample"])
+@pytest.mark.parametrize("bootstrap", [True, False])
+def test_scikit_learns_balanced_forests(class_weight, bootstrap):
+    X, y = noisy(70, 3)
+    forest = ensemble.RandomForestClassifier(8, class_weight=class_weight, bootstrap=bootstrap)
+    assert_conforms(trace_of(forest.set_params(random_state=0).fit(X, y), X, y))
 
 
 @pytest.mark.spec("ADA-PERFECT")

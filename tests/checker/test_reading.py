@@ -1,8 +1,7 @@
-"""Chapter 8: reading traces, the `check` command, and programs in other languages."""
+"""Chapter 8: reading and recording traces, and the `check` command."""
 
 import json
 import os
-import sys
 from pathlib import Path
 
 import jsonschema
@@ -13,7 +12,7 @@ from hypothesis import strategies as st
 from strategies import damaged, noisy
 
 import refboost as rb
-from refboost.check import Recorder, TraceError, check_command, check_trace, trace_of, trace_schema
+from refboost.check import Recorder, TraceError, check_trace, trace_of, trace_schema
 from refboost.inputs.limits import MAX_TRACE_BYTES
 
 ROUND = {"predictions": [1, 1, 1], "alpha": 0.3466, "error": 0.3333, "weights": [1, 1, 1]}
@@ -63,6 +62,8 @@ def traces():
         {"algorithm": "AdaBoost", "comment": "ignored"},
         {"X": np.array([[0], [np.nan], [2]], np.float32), "y": np.array([1, -1, 1], np.int8)},
         {"X": [[None], ["nan"], [2]]},
+        {"predictions": [[1], [1], [1]], "y": [[1, -1, 1]]},
+        {"rounds": [{"predictions": np.ones((3, 1)), "alpha": [[0.3466]], "weights": [[1, 1, 1]]}]},
     ],
 )
 def test_ways_to_write_one_trace(change):
@@ -98,6 +99,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
         (GOOD | {"rounds": [ROUND | {"alpha": None}]}, "$.rounds[0].alpha"),
         (GOOD | {"rounds": [ROUND | {"weights": [1]}]}, "$.rounds[0].weights"),
         (GOOD | {"rounds": [ROUND | {"predictions": [1, 7, 1]}]}, "$.rounds[0].predictions[1]"),
+        (GOOD | {"levels": [2]}, "$.X[2][0]"),
+        (GOOD | {"levels": [3, 0]}, "$.levels"),
         (BAGGED, "$.members[0].sample[2]"),
         (
             GOOD
@@ -175,42 +178,19 @@ def test_the_command_and_its_exit_codes(tmp_path, command):
     )
 
 
-PROGRAM = """
-import json, sys, time
-sys.path.insert(0, {folder!r})
-import zoo
-for line in sys.stdin:
-    case = json.loads(line)
-    if case["y"] == [1, -1, 1]:
-        {trouble}
-    answer = zoo.adaboost(**{how})(case["X"], case["y"], case["n_estimators"])
-    print(json.dumps(answer, default=lambda array: array.tolist()))
-"""
+@pytest.mark.spec("CHECK-FORMAT")
+def test_a_failed_write_leaves_the_old_trace(tmp_path, monkeypatch):
+    def disk_is_full(_):
+        raise OSError("No space left on device")
+
+    (path := tmp_path / "t.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", disk_is_full)
+    with pytest.raises(OSError, match="No space"):
+        Recorder("adaboost", [[0], [1]], [-1, 1]).finish([-1, 1], path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.spec("CHECK-DRIVE")
-@pytest.mark.parametrize(
-    ("trouble", "how", "name"),
-    [
-        ("pass", {}, None),
-        ("pass", {"stale_normaliser": True}, "stale-normaliser"),
-        ("sys.exit('gave up')", {}, "crash"),
-        ("print('debugging')", {}, "garbage"),
-        ("time.sleep(60)", {}, "hang"),
-    ],
-)
-def test_a_program_is_driven_with_json_lines(tmp_path, trouble, how, name):
-    script = tmp_path / "program.py"
-    script.write_text(PROGRAM.format(folder=str(Path(__file__).parent), trouble=trouble, how=how))
-    report = check_command(
-        [sys.executable, str(script)], examples=5, time_limit=3 if name == "hang" else 60
-    )
-    assert [fault.name for fault in report.faults] == [name] * bool(name)
-    assert report.ok == (name is None)
-    if trouble != "pass":
-        assert report.faults[0].input["y"] == [1, -1, 1]
-
-
-def test_a_program_that_does_not_exist(command):
-    result = command("check", "--run", "no-such-program-anywhere", "--examples", 0)
-    assert (result.code, "not found" in result.out) == (1, True)
+@pytest.mark.spec("CHECK-FORMAT")
+def test_traces_of_the_first_release_open_whole_and_conform():
+    reports = [check_trace(path) for path in Path(__file__).with_name("traces").glob("*.json")]
+    assert [(report.grade, report.notes) for report in reports] == [("conforms", ())] * 8

@@ -1,6 +1,7 @@
 """Traces of fitted models: refboost's and scikit-learn's."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,19 @@ import numpy as np
 from refboost._base import Array
 from refboost.bagging.draws import draw_rows
 from refboost.boosting.history import steps_of
+from refboost.check.trace.algorithms import ALGORITHMS
 from refboost.check.trace.recorder import Recorder
 from refboost.check.trace.sklearn_traces import trace_of_sklearn
 from refboost.inputs.training import Dataset
 from refboost.learners.options import features_to_draw
 from refboost.learners.protocol import innermost, options_of
 from refboost.learners.resampling import Resampled
-from refboost.learners.stump.learner import Stump, StumpLearner
+from refboost.learners.stump.learner import StumpLearner
 from refboost.learners.tree.nodes import Tree
-from refboost.models.prediction import predict
+from refboost.models.prediction import member_outputs, predict
 from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel, training_data
+
+Labels = Callable[[Array], Array]  # from a hypothesis's outputs to the trace's
 
 
 def trace_of(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> dict[str, Any]:
@@ -38,17 +42,14 @@ def trace_of(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> dict[s
         return codes if names is None else names[np.maximum(codes, 0).astype(np.int64)]
 
     head: dict[str, Any] = {"source": "refboost", "sample_weight": model.training.weights}
+    head |= {"levels": data.columns.levels} if any(data.columns.levels) else {}
+    head |= dict(model.choices)
     if isinstance(model, BoostedModel):
         return _boosted(model, data, labels, head).finish(final)
     head["task"] = "regression" if names is None else "classification"
-    if (options := options_of(model.learner)) and not isinstance(model.learner, Resampled):
-        fields = "criterion", "max_depth", "min_samples_split", "min_samples_leaf"
-        head |= {field: getattr(options, field) for field in (*fields, "min_weight_fraction_leaf")}
-        seen = getattr(getattr(model, "sampling", None), "n_features", None) or data.X.shape[1]
-        head["max_features"] = features_to_draw(options.max_features, seen) or None
     if isinstance(model, TreeModel):
-        nodes = _nodes(model.tree, labels, None)
-        return Recorder("tree", data.X, labels(data.y), nodes=nodes, **head).finish(final)
+        head |= _tree_settings(model, data.X.shape[1]) | {"nodes": _nodes(model.tree, labels, None)}
+        return Recorder("tree", data.X, labels(data.y), **head).finish(final)
     assert isinstance(model, BaggedModel)
     return _bagged(model, data, labels, head).finish(final)
 
@@ -58,60 +59,75 @@ def _json_labels(classes: Array) -> Array:
     return classes if plain else np.arange(len(classes))
 
 
-def _boosted(
-    model: BoostedModel, data: Dataset, labels: Callable[[Array], Array], head: dict[str, Any]
-) -> Recorder:
+def _boosted(model: BoostedModel, data: Dataset, labels: Labels, head: dict[str, Any]) -> Recorder:
+    if model.algorithm not in ALGORITHMS:
+        remedy = (
+            f"Each class has a run of {each_class.name} against the rest: fit and check one of those."
+            if (each_class := model.variant.for_each_class)
+            else "Record its rounds as those of the algorithm that it follows, with Recorder."
+        )
+        raise ValueError(f"model is a {model.algorithm}, which a trace cannot hold. {remedy}")
     if options := options_of(model.learner):
         head["resampled"] = isinstance(model.learner, Resampled)
-        is_stump = isinstance(innermost(model.learner), StumpLearner)
-        head["criterion"] = options.criterion if is_stump else None
-    choices = dict(model.choices)
-    recorder = Recorder(
-        model.algorithm, data.X, labels(data.y),
-        learning_rate=model.learning_rate, form=choices.get("form"), loss=choices.get("loss"), **head,
-    )  # fmt: skip
+        if isinstance(innermost(model.learner), StumpLearner):
+            head |= {"criterion": options.criterion, "categories": options.categories}
+    head["learning_rate"] = model.learning_rate
+    recorder = Recorder(model.algorithm, data.X, labels(data.y), **head)
     for each, step in zip(model.rounds, steps_of(model, data), strict=True):
         outputs = each.hypothesis(data.X)
-        outputs = outputs if model.algorithm == "real_adaboost" else labels(outputs)
+        outputs = outputs if model.variant.is_real else labels(outputs)
         weights = step.weights[model.training.present]
         recorder.round(outputs, each.alpha, error=each.error, weights=weights)
     return recorder
 
 
-def _bagged(
-    model: BaggedModel, data: Dataset, labels: Callable[[Array], Array], head: dict[str, Any]
-) -> Recorder:
+def _tree_settings(model: Model, n_features: int) -> dict[str, Any]:
+    """Empty unless the trees were grown by our learner, on the very weights that it was given."""
+    options = options_of(model.learner)
+    if options is None or isinstance(model.learner, Resampled):
+        return {}
+    n_drawn = features_to_draw(options.max_features, n_features)
+    return asdict(options) | {"max_features": n_drawn or None}
+
+
+def _bagged(model: BaggedModel, data: Dataset, labels: Labels, head: dict[str, Any]) -> Recorder:
     sampling = model.sampling
+    settings = _tree_settings(model, sampling.n_features or data.X.shape[1])
+    size = sampling.n_samples if sampling.strata is None else "balanced"
     recorder = Recorder(
-        "forest" if model.algorithm.startswith("forest") else "bagging", data.X, labels(data.y),
-        bootstrap=sampling.bootstrap, max_samples=sampling.n_samples, voting="hard", **head,
+        "forest" if settings.get("max_features") else "bagging", data.X, labels(data.y),
+        bootstrap=sampling.bootstrap, max_samples=size, **head, **settings,
     )  # fmt: skip
-    for m, member in enumerate(model.members):
-        is_judged = isinstance(member.hypothesis, Tree | Stump) and "criterion" in head
+    votes = list(member_outputs(model, data.X))
+    is_soft = any(vote.ndim > 1 for vote in votes)
+    for m, (member, vote) in enumerate(zip(model.members, votes, strict=True)):
+        # A stump's sides are not labelled as leaves are, so its nodes would mislead.
+        tree = member.hypothesis if settings and isinstance(member.hypothesis, Tree) else None
+        shares = None
+        if is_soft:
+            shares = vote if vote.ndim > 1 else np.eye(model.n_classes)[vote]
         recorder.member(
             labels(member(data.X)),
             sample=draw_rows(sampling, m, len(data.y), data.training.weights),
             features=member.features,
-            nodes=_nodes(member.hypothesis, labels, member.features) if is_judged else None,
+            probabilities=shares,
+            nodes=_nodes(tree, labels, member.features) if tree else None,
         )
     return recorder
 
 
-def _nodes(
-    tree: Any, labels: Callable[[Array], Array], features: tuple[int, ...] | None
-) -> list[dict[str, Any]] | None:
-    if isinstance(tree, Stump):
-        return None  # its sides are labelled by the rule for stumps, not by that for leaves
-    values = labels(tree.value).tolist()
-    return [
-        {"value": values[i]}
-        if feature < 0
-        else {
+def _nodes(tree: Tree, labels: Labels, features: tuple[int, ...] | None) -> list[dict[str, Any]]:
+    def split(i: int, feature: int) -> dict[str, Any]:
+        subset = tree.subset(i)
+        test = {"subset": subset.levels, "subset_left": subset.go_left} if subset else None
+        return {
             "feature": feature if features is None else features[feature],
-            "threshold": tree.threshold[i],
+            **(test or {"threshold": tree.threshold[i]}),
             "missing_left": tree.missing_left[i],
             "left": tree.left[i],
             "right": tree.left[i] + 1,
         }
-        for i, feature in enumerate(tree.feature.tolist())
-    ]
+
+    values = labels(tree.value).tolist()
+    features_by_node = enumerate(tree.feature.tolist())
+    return [{"value": values[i]} if f < 0 else split(i, f) for i, f in features_by_node]
