@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import zoo
 from sklearn import ensemble, tree
+from sklearn.linear_model import LinearRegression
 
 from refboost.check import assert_conforms, check_command, check_implementation, trace_of
 
@@ -44,11 +45,11 @@ def fitted(estimator):
         (zoo.samme(depth=4, guard=1e-6, stop=True), {}),
         (zoo.samme(guard=1e-5), {}),
         (zoo.r2(), {"algorithm": "adaboost_r2"}),
-        (zoo.cart(), {}),
+        (zoo.cart(), {"algorithm": "tree"}),
         (zoo.cart(max_depth=2), {"algorithm": "tree", "n_classes": 2}),
         (zoo.forest(draw=zoo.evenly), {"algorithm": "forest", "max_features": 1}),
         (fitted(ensemble.AdaBoostClassifier()), {"algorithm": "samme"}),
-        (fitted(ensemble.AdaBoostRegressor()), {}),
+        (fitted(ensemble.AdaBoostRegressor(LinearRegression())), {}),
         (fitted(tree.DecisionTreeRegressor()), {"task": "regression"}),
         (fitted(ensemble.RandomForestClassifier(max_depth=3)), {}),
         (fitted(ensemble.BaggingRegressor()), {"algorithm": "bagging", "task": "regression"}),
@@ -117,7 +118,7 @@ def spin():
         (failing(lambda X, y: len(y) == 3, spin), "edge_case_only", "hang", 3),
         (failing(lambda X, y: X.shape[1] < 2, lambda: [][0]), "edge_case_only", "crash", 2),
         (failing(lambda X, y: not np.ptp(X), lambda: [][0]), "edge_case_only", "empty-child", 2),
-        (failing(has_no_edge, lambda: math.log(0)), "edge_case_only", "unguarded-no-edge", 4),
+        (failing(has_no_edge, lambda: math.log(0)), "edge_case_only", "unguarded-no-edge", 2),
         (failing(lambda X, y: len(y) == 3, refuse), "edge_case_only", "crash", 3),
         (lambda X, y, n: RIGHT(X, y, n) if len(y) > 2 else 7, "edge_case_only", "garbage", 2),
         (zoo.samme(depth=4, guard=0), "edge_case_only", "unguarded-zero-error", 2),

@@ -167,7 +167,7 @@ def test_our_ensembles_conform_on_categories(fit, options):
         (ensemble.RandomForestClassifier(8, max_leaf_nodes=4, class_weight={"ant": 3}), 2),
         (ensemble.BaggingClassifier(tree.DecisionTreeClassifier(class_weight={0: 5})), 2),
         (ensemble.BaggingClassifier(tree.DecisionTreeClassifier(class_weight="balanced")), 3),
-        (ensemble.BaggingRegressor(max_samples=0.6, bootstrap=False), None),
+        (ensemble.BaggingRegressor(max_samples=40, bootstrap=False), None),
         (tree.DecisionTreeClassifier(ccp_alpha=0.02, class_weight="balanced"), 3),
         (tree.DecisionTreeRegressor(min_impurity_decrease=0.01), None),
         (ensemble.BaggingRegressor(linear_model.Ridge()), None),

@@ -23,7 +23,8 @@ class Crash(NamedTuple):
 
     def symptom(self, cause: str | None = None) -> Symptom:
         found = replace(self.failure.as_fault("the run", "a trace"), input=self.case.as_dict())
-        return Symptom(-1, self.case.size, renamed(found, cause) if cause else found)
+        found = renamed(found, cause or found.name)
+        return Symptom(-1, self.case.size, found, (found.name,))
 
 
 def edge_case_behind(

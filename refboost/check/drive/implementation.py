@@ -183,7 +183,9 @@ def _judge(evidence: Evidence, suite: Suite, answerer: Answerer, name: str) -> R
     usual, at_edges = symptoms_of(crashes, causes, suite.ordinary)
     if runs:
         ordinary = [k for k, each in enumerate(runs) if each in suite.ordinary]
-        doubtful = [each.symptom() for each in refusals if not may_have_no_edge(each.case)]
+        doubtful = [
+            each.symptom() for each in refusals if not usual and not may_have_no_edge(each.case)
+        ]
         report = judge_runs(list(runs.values()), ordinary, at_edges, doubtful)
     else:
         report, usual = Report(name, 0, 0, "runs"), usual or at_edges

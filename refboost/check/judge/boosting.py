@@ -79,6 +79,7 @@ def judge_boosting(
         and not _shows_update(runs, inferred)
     ):
         informative, arithmetic = 0, not_checked("no run gets far enough to show an update")
+    at_edges = [each._replace(suspects=each.suspects or (each.fault.name,)) for each in at_edges]
     edges = at_edges or _edge_cases(runs, inferred, outcomes)
     total = sum(len(run.outputs) for run in runs)
     findings = finding(arithmetic), finding(learner), finding(vote), finding(edges)

@@ -121,13 +121,18 @@ def _candidates(runs: Sequence[Run], rate: float | None) -> Iterator[Convention]
     forms = {"half_log": (0.5,), "full_log": (1.0,), None: algorithm.forms}[trace.form]
     losses = [trace.loss] if trace.loss else algorithm.losses
     families = (_declared, _undeclared) if rate is None else (_declared,)
+    families = (_declared, _undeclared) if rate is None else (_declared,)
     for family, guard, loss in product(families, (0, GUARDS[0]), losses):
-        for convention in family(runs, forms, rate or 1.0, loss, guard):
-            yield convention._replace(loss=loss, guard=guard)
+        for convention in family(runs, forms, rate or 1.0, loss):
+            # A guard beside a rate that is read off the run would fit too much.
+            if not guard or not convention.n_free:
+                yield convention._replace(loss=loss, guard=guard)
+    for form, nu, loss in product(forms, USUAL_RATES, losses) if rate is None else ():
+        yield Convention(form * nu, nu, 1, loss=loss, guard=GUARDS[0])
 
 
 def _declared(
-    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str, guard: float
+    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str
 ) -> Iterator[Convention]:
     scales = [form * rate for form in forms] + [*forms]
     yield from (Convention(scale, rate) for scale in dict.fromkeys(scales))
@@ -138,13 +143,13 @@ def _declared(
 
 
 def _undeclared(
-    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str, guard: float
+    runs: Sequence[Run], forms: Sequence[float], rate: float, loss: str
 ) -> Iterator[Convention]:
     yield from (Convention(*pair) for pair in ((0.5, 0.5), (1, 2)) if pair[0] in forms)
     if first := _first_scale(runs, loss):
         scale, slack = first
         simple = [c for c in (float(f"{scale:.2g}"), float(f"{2 * scale:.2g}") / 2)
-                  if abs(c / scale - 1) <= slack + 1e-6 + 10 * guard]  # fmt: skip
+                  if abs(c / scale - 1) <= slack + 1e-6]  # fmt: skip
         for value, unsure in [*((c, 0.0) for c in simple[:1]), (scale, slack + 1e-6)]:
             for step in (value / form for form in forms):
                 if step <= 2 and not _is_another_base(step):
@@ -152,7 +157,7 @@ def _undeclared(
         if simple and simple[0] < 0.5:
             yield Convention(simple[0], 1, 1)
     # The first α says nothing of a rate that only the update has, so that costs one more round.
-    yield from (Convention(form, nu, 2) for form, nu in product(forms, USUAL_RATES) if not guard)
+    yield from (Convention(form, nu, 2) for form, nu in product(forms, USUAL_RATES))
 
 
 def _is_another_base(step: float) -> bool:

@@ -83,7 +83,7 @@ def winners_of(totals: Floats, room: float) -> Bools:
     return np.asarray(totals >= totals.max(axis=1, keepdims=True) - room)
 
 
-def _suspects(run: Run, alphas: Floats, weights: Sequence[Floats], room: float) -> Iterator[str]:
+def _suspects(run: Run, alphas: Floats, weights: Sequence[Floats], room: float) -> list[str]:
     """The mistakes whose vote gives every one of the final predictions."""
 
     def reproduces(outputs: Array, alphas: Floats) -> bool:
@@ -91,23 +91,33 @@ def _suspects(run: Run, alphas: Floats, weights: Sequence[Floats], room: float) 
         # A vote in which most rows are tied would fit any predictions at all.
         return bool(accepted(winners, run.final).all() and winners.all(axis=1).mean() <= 0.5)
 
+    names = []
     if np.isinf(run.alphas.values).any():
         indicators = run.outputs[:, :, None] == np.arange(run.n_classes)
-        if (totals_of(indicators, run.alphas.values, run.n_classes).argmax(1) == run.final).all():
-            yield "infinity-times-zero"
-    if any(reproduces(shares, alphas) for shares in _soft_outputs(run, weights)):
-        yield "soft-vote"
+        totals = totals_of(indicators, run.alphas.values, run.n_classes)
+        names += ["infinity-times-zero"] * bool((totals.argmax(axis=1) == run.final).all())
+    names += ["soft-vote"] * any(reproduces(each, alphas) for each in _soft_outputs(run, weights))
     numbers = np.arange(len(alphas))
-    for name, other in (
+    others = (
         ("unweighted-vote", np.ones(len(alphas))),
         *(("stale-polarity", alphas * signs) for signs in _all_one_way(run)),
         ("last-learner-only", 1.0 * (numbers == numbers[-1])),
         ("reversed-vote", -alphas),
+        *(("stale-polarity", alphas * signs) for signs in _some_flipped(run, alphas) if not names),
         ("learner-left-out", alphas * (numbers > 0)),
         ("learner-left-out", alphas * (numbers < numbers[-1])),
-    ):
-        if reproduces(run.outputs, other):
-            yield name
+    )
+    return names + [name for name, other in others if reproduces(run.outputs, other)]
+
+
+def _some_flipped(run: Run, alphas: Floats) -> Array:
+    """In a short run, signs for the rounds under which the first rows come out as recorded."""
+    if run.n_classes > 2 or len(alphas) > 14:
+        return np.empty(0)
+    signs = 1 - 2 * ((np.arange(2 ** len(alphas))[:, None] >> np.arange(len(alphas))) & 1)
+    agrees = (signs * alphas) @ (2 * run.outputs[:, :200] - 1) * (2 * run.final[:200] - 1) > -1e-6
+    # Among so many signs, some would turn a few rows by chance.
+    return np.asarray(signs[agrees.all(axis=1) & (agrees[0].mean() < 0.9)][:5])
 
 
 def _soft_outputs(run: Run, weights: Sequence[Floats]) -> Iterator[Floats]:
