@@ -31,8 +31,9 @@ MODULES = [
 ]
 MATH_FONT = distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")
 FENCE = re.compile(r"(^```.*?^```$)", re.M | re.S)
-EQUATION = re.compile(r"```math\n(.*?)(?:\\qquad (\(.[\d.]+\)))?\s*```", re.S)
+EQUATION = re.compile(r"```math\n(.*?)(?:\\qquad (\(\w+\.\d+\)))?\s*```", re.S)
 CODE_LINK = re.compile(r"\]\(([^)#]+\.(?:py|toml))(?=[#)])")
+LOG = get_plugin_logger("hooks")  # a warning fails the build
 UNSEARCHED = "---\nsearch: {exclude: true}\nhide: [toc]\n---\n"
 
 
@@ -117,6 +118,9 @@ def _with_clause_links(content):
     homes = {name: p for p in clauses.CHAPTERS for name in re.findall("### (.*)", read(p))}
 
     def link(name):
+        if name not in homes:
+            LOG.warning(f"A docstring names {name}, which is no clause.")
+            return name
         return f'<a href="../spec/{homes[name].stem}.html#{name.lower()}">{name}</a>'
 
     def links(line):
@@ -162,7 +166,7 @@ def _with_code_and_test(clause):
     """The clause's text, then its functions, and the test that is most particular to it."""
     text, name = clause.groups()
     if name not in clauses.implementations() or name not in clauses.markers():
-        get_plugin_logger("hooks").warning(f"{name} lacks its code or its test.")
+        LOG.warning(f"{name} lacks its code or its test.")
         return text
     first, *others = clauses.implementations()[name]
     best, *more = sorted(clauses.markers()[name], key=_how_general)
