@@ -1,8 +1,8 @@
 """Chapter 2: stumps and trees, against the oracle."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,9 +13,7 @@ from strategies import (
     EXTREMES,
     HUGE,
     Data,
-    any_weights,
     classified,
-    criteria,
     finite,
     line,
     noisy,
@@ -23,13 +21,15 @@ from strategies import (
     seeds,
     vectors,
 )
+from tree_oracle import CRITERIA, assert_is_grown_from_the_spec, grown, nodes_of
 
 import refboost as rb
 from refboost import exact
-from refboost.learners.protocol import by_columns
-from refboost.learners.sorting import midpoint, sort_column
-from refboost.learners.stump.learner import best_stump
-from refboost.learners.stump.search import presort
+from refboost.learners import sorting
+from refboost.learners.sorting import midpoint, sort_columns
+from refboost.learners.tree import chance
+from refboost.learners.tree import learner as tree_learner
+from refboost.numerics.jit import JIT_IS_ON
 
 limits = st.fixed_dictionaries(
     {},
@@ -39,40 +39,6 @@ limits = st.fixed_dictionaries(
         "min_samples_leaf": st.integers(1, 3),
     },
 )
-
-
-def nodes_of(tree):
-    columns = tree.value, tree.feature, tree.threshold, tree.missing_left, tree.left
-    return [
-        exact.Node(value) if f < 0 else exact.Node(value, exact.Split(f, t, side), left, left + 1)
-        for value, f, t, side, left in zip(*(column.tolist() for column in columns), strict=True)
-    ]
-
-
-def search(data, criterion, *, use_blocks, n_threads=1):
-    is_pos = data.y.astype(np.uint8)
-    prepared = presort(by_columns(data.X), is_pos, use_blocks=use_blocks, n_threads=n_threads)
-    return best_stump(prepared, data.weights, criterion, (0, 1), n_threads)
-
-
-def assert_is_the_oracles(stump, data, criterion):
-    (X, y, weights), present = data, data.weights > 0
-    best = exact.best_stumps(X, y, weights, criterion)[0]
-    assert (stump.left, stump.right) == (best.left, best.right)
-    if best.split is None:
-        assert stump == rb.Stump(None, math.inf, best.left, best.left, True, 0)
-        return
-    assert stump.feature == best.split.feature
-    assert stump.threshold == approx(float(best.split.threshold), rel=3e-16, abs=1e-323)
-    left = np.array([best.split.goes_left(row) for row in X])
-    assert np.array_equal(stump.leaves(X)[present] == 0, left[present])
-    heavier_left = weights @ left >= weights @ ~left
-    assert stump.missing_left == (
-        heavier_left if best.split.missing_left is None else best.split.missing_left
-    )
-    costs = [exact.impurity(y[s], weights[s], criterion) for s in (present, left, ~left)]
-    assert stump.gain == approx(float(costs[0] - costs[1] - costs[2]) / weights.sum(), abs=1e-13)
-    assert stump.gain == 0 or stump.gain > 1e-12
 
 
 @pytest.mark.spec("SPLIT-THRESHOLD")
@@ -90,48 +56,24 @@ def test_a_threshold_lies_between_its_neighbours(a, b):
     assert midpoint(low, math.inf) == math.inf
 
 
-@given(
-    st.lists(st.sampled_from([*EXTREMES, math.nan, -math.nan, -1.0]) | finite, min_size=1).map(
-        np.array
-    )
-)
-def test_columns_are_sorted_stably_with_the_gaps_last(column):
-    rows, values = sort_column(column)
-    assert rows.tolist() == np.argsort(column, kind="stable").tolist()
-    assert values.tolist() == np.sort(column[~np.isnan(column)]).tolist()
+cells = st.sampled_from([*EXTREMES, math.nan, -math.nan, -1.0]) | finite
 
 
-@pytest.mark.spec("SPLIT-BEST", "SPLIT-TIES", "SPLIT-CRITERION", "SPLIT-MISSING", "STUMP-ERROR")
-@pytest.mark.parametrize("criterion", ["error", "gini", "entropy"])
-@given(classified((2, 2, 3), zeros=True))
-def test_the_stump_is_the_first_of_the_oracles(criterion, data):
-    assert_is_the_oracles(rb.stumps(criterion)(data.X, data.y)(data.weights, 0), data, criterion)
+@given(st.integers(1, 9).flatmap(lambda n: st.lists(vectors(cells, n), min_size=1, max_size=4)))
+def test_columns_are_sorted_stably_with_the_gaps_last(columns):
+    rows, values = sort_columns(np.array(columns))
+    assert np.array_equal(rows, np.argsort(columns, kind="stable"))
+    assert np.array_equal(values, np.sort(columns), equal_nan=True)
 
 
-@pytest.mark.spec("SPLIT-BEST", "SPLIT-TIES", "STUMP-BLOCKS", "SPLIT-MISSING")
-@pytest.mark.parametrize("criterion", ["error", "gini", "entropy"])
-@pytest.mark.parametrize("use_blocks", [False, True])
-def test_many_tiny_tables_with_gaps_and_ties(criterion, use_blocks):
-    random = np.random.RandomState(0)
-    for n in [2, 3, 4, 5, 6, 7] * 25:
-        X = random.choice([0, 1, 2, 3, math.nan], (n, 2), p=[0.25, 0.2, 0.2, 0.15, 0.2])
-        weights = np.append(random.randint(0, 3, n - 1), 1.0)
-        data = Data(X, random.permutation(np.append([0, 1], random.randint(0, 2, n - 2))), weights)
-        scaled = data._replace(weights=weights * 0.1)  # so that sums round
-        assert_is_the_oracles(search(scaled, criterion, use_blocks=use_blocks), data, criterion)
-
-
-@pytest.mark.spec("SPLIT-BEST", "SPLIT-TIES")
-@given(classified((2, 3)), criteria, st.data())
-def test_under_extreme_weights_the_stump_is_within_the_band(data, criterion, draws):
-    weights = draws.draw(any_weights(len(data.y)))
-    stump, heavy = (
-        rb.stumps(criterion)(data.X, data.y)(weights, 0),
-        weights / 1e11 > weights.max() / 1e20,
-    )
-    best = exact.best_stumps(data.X, data.y, weights, criterion, band=2e-12)
-    heavy |= weights == weights.max()
-    assert stump(data.X[heavy]).tolist() in [each.predict(data.X[heavy]) for each in best]
+@pytest.mark.parametrize(("cells", "sizes"), [(10, [1] * 4), (59, [2, 2]), (60, [3, 1])])
+def test_the_size_of_a_batch_of_columns_changes_no_tree(monkeypatch, cells, sizes):
+    X, y = noisy(20)
+    X[::3, 3] = math.nan
+    whole = rb.trees()(X, y)(np.ones(20), 0)
+    monkeypatch.setattr(sorting, "BATCH_CELLS", cells)
+    assert [len(X.T[batch]) for batch in sorting.batches(X.T)] == sizes
+    assert rb.trees()(X, y)(np.ones(20), 0) == whole
 
 
 @pytest.mark.spec("SPLIT-TIES")
@@ -155,37 +97,6 @@ def test_a_side_of_tiny_weight_takes_its_own_heaviest_class(learner, side):
         assert learner(X, y)(np.array(weights), 0)(X).tolist() == expected
 
 
-@st.composite
-def large(draw, sizes):
-    """Rows enough for blocks to matter, with long runs, copied columns, gaps and zero weights."""
-    random, n = np.random.RandomState(draw(st.integers(0, 2**32 - 1))), draw(sizes)
-    levels = draw(st.lists(st.sampled_from([1, 2, 7, 200, 10**9]), min_size=1, max_size=6))
-    X = np.floor(random.rand(n, len(levels)) ** draw(st.sampled_from([1, 4])) * levels)
-    X[random.rand(*X.shape) < draw(st.sampled_from([0, 0, 0.05, 0.7]))] = math.nan
-    signal = np.nan_to_num(X[:, -1] / levels[-1]) * draw(st.sampled_from([0, 1, 30]))
-    y = (signal + random.randn(n) > np.median(signal) + draw(st.sampled_from([0, 1]))).astype(int)
-    weights = draw(st.sampled_from([np.ones(n), random.randint(0, 3, n), random.rand(n) ** 9]))
-    return Data(np.column_stack([X, X[:, -1], -X[:, 0]]), y, weights / 3)
-
-
-@pytest.mark.spec("STUMP-BLOCKS")
-@given(large(st.sampled_from([300, 700])), criteria, st.sampled_from([1, 2, 3]))
-def test_the_block_search_finds_the_plain_sweeps_stump(data, criterion, n_threads):
-    fast = search(data, criterion, use_blocks=True, n_threads=n_threads)
-    plain = search(data, criterion, use_blocks=False)
-    assert fast == replace(plain, gain=approx(plain.gain, abs=1e-12))
-    assert fast == search(data, criterion, use_blocks=True)
-
-
-@pytest.mark.compiled
-@pytest.mark.spec("STUMP-BLOCKS")
-@given(large(st.sampled_from([5_000, 30_000])), criteria)
-def test_the_block_search_on_large_tables(data, criterion):
-    plain = search(data, criterion, use_blocks=False)
-    fast = rb.stumps(criterion)(data.X, data.y)(data.weights, 0)
-    assert fast == replace(plain, gain=approx(plain.gain, abs=1e-12))
-
-
 @pytest.mark.spec("TREE-GROW", "TREE-STOP", "TREE-LEAF", "SPLIT-BEST", "SPLIT-CRITERION")
 @pytest.mark.parametrize("criterion", ["error", "gini", "entropy"])
 @given(classified((2, 3, 5), zeros=True), limits)
@@ -206,106 +117,107 @@ def test_the_oracle_accepts_each_node_of_a_regression_tree(data, limits, draws):
     )
 
 
-def grown_from_the_spec(data, criterion, n_drawn, seed, min_samples_leaf=1):
-    """Yields (rows, split, value) for each node, depth first, from the oracle and the generator."""
-    X, y, weights = data
-    features, n_draws, pending = list(range(X.shape[1])), 0, [np.flatnonzero(weights)]
-    while pending:
-        rows, drawn, best = pending.pop(), [], []
-        if len(set(y[rows])) > 1:
-            for k in range(len(features)):
-                if n_drawn and len(drawn) == n_drawn:
-                    break
-                if n_drawn:
-                    other = k + int(exact.uniform(seed, n_draws) * (len(features) - k))
-                    features[k], features[other], n_draws = (
-                        features[other],
-                        features[k],
-                        n_draws + 1,
-                    )
-                drawn += [features[k]] * (len(np.unique(X[rows, features[k]])) > 1)
-            best = exact.best_splits(
-                X[rows],
-                y[rows],
-                weights[rows],
-                criterion,
-                features=drawn,
-                min_samples_leaf=min_samples_leaf,
-            )
-        is_regression = criterion == "squared_error"
-        value = (
-            np.average(y[rows], weights=weights[rows])
-            if is_regression
-            else exact.heaviest(y[rows], weights[rows])[0]
-        )
-        yield rows, best[0] if best else None, value
-        if best:
-            left = np.array([best[0].goes_left(row) for row in X[rows]])
-            pending += [rows[~left], rows[left]]
-
-
-def assert_is_grown_from_the_spec(tree, data, criterion, n_drawn=0, seed=0, min_samples_leaf=1):
-    (X, y, weights), pending, gains = data, [0], {}
-    for rows, split, value in grown_from_the_spec(data, criterion, n_drawn, seed, min_samples_leaf):
-        node = pending.pop()
-        assert tree.value[node] == approx(value, abs=1e-12)
-        assert tree.weight[node] == approx(weights[rows].sum() / weights.sum())
-        assert tree.feature[node] == (-1 if split is None else split.feature)
-        if split is None:
-            assert set(tree.leaves(X[rows])) == {node}
-            assert (
-                tree.left[node],
-                tree.threshold[node],
-                tree.missing_left[node],
-                tree.gain[node],
-            ) == (0, 0, 0, 0)
-            continue
-        left = np.array([split.goes_left(row) for row in X[rows]])
-        heavier_left = weights[rows] @ left >= weights[rows] @ ~left
-        assert tree.threshold[node] == approx(float(split.threshold), rel=3e-16, abs=1e-323)
-        assert tree.missing_left[node] == (
-            heavier_left if split.missing_left is None else split.missing_left
-        )
-        costs = [
-            exact.impurity(y[s], weights[s], criterion) for s in (rows, rows[left], rows[~left])
-        ]
-        gains[node] = float(costs[0] - costs[1] - costs[2]) / weights.sum()
-        pending += [tree.left[node] + 1, tree.left[node]]
-    found, expected = tree.gain[list(gains)], np.array(list(gains.values()))
-    unit = expected.sum() / found.sum() if criterion == "squared_error" and found.any() else 1
-    assert found * unit == approx(expected, abs=1e-12)
-    assert np.array_equal(found == 0, expected < 1e-40)
-
-
 @pytest.mark.spec("SPLIT-TIES", "SPLIT-MISSING", "TREE-PREDICT", "FOREST-DRAW", "TREE-IMPORTANCE")
-@pytest.mark.parametrize("criterion", ["error", "gini", "entropy", "squared_error"])
+@pytest.mark.parametrize("criterion", CRITERIA)
 @given(
     classified((2, 3, 4), zeros=True, max_features=4), st.integers(0, 4), seeds, st.integers(1, 2)
 )
 def test_a_tree_can_be_rebuilt_from_the_spec(criterion, data, n_drawn, seed, leaf):
     n_drawn = min(n_drawn, data.X.shape[1])
-    options = {"max_features": n_drawn or None, "min_samples_leaf": leaf}
-    is_regression = criterion == "squared_error"
-    learner = rb.regression_trees(**options) if is_regression else rb.trees(criterion, **options)
-    tree = learner(data.X, data.y)(data.weights * 0.1, seed)
-    assert_is_grown_from_the_spec(tree, data, criterion, n_drawn, seed, leaf)
+    tree = grown(data, criterion, seed=seed, max_features=n_drawn or None, min_samples_leaf=leaf)
+    assert_is_grown_from_the_spec(tree, data, criterion, n_drawn, seed, min_samples_leaf=leaf)
 
 
 @pytest.mark.spec("TREE-GROW", "SPLIT-BEST")
-@pytest.mark.parametrize("criterion", ["error", "gini", "entropy", "squared_error"])
-@pytest.mark.parametrize("n_absent", [0, 9000])
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("n_absent", [0, 150, 9000])
 def test_nodes_of_many_rows_and_of_sparse_ranks(criterion, n_absent):
     """Rows of weight 0 spread the ranks of the others, as the depths of a large tree do."""
-    random = np.random.RandomState(1)
-    n = 36 + n_absent
-    X = (
-        np.column_stack([random.randint(0, 3, n), random.permutation(n), random.randint(0, 4, n)])
-        * 1.0
-    )
-    X[random.rand(*X.shape) < 0.1] = math.nan
-    data = Data(X, random.randint(0, 3, n), np.append(random.randint(1, 4, 36), np.zeros(n_absent)))
-    learner = rb.regression_trees() if criterion == "squared_error" else rb.trees(criterion)
-    assert_is_grown_from_the_spec(learner(X, data.y)(data.weights, 0), data, criterion)
+    random, n = np.random.RandomState(1), 26 + n_absent
+    X = np.column_stack([random.randint(0, 3, n), random.permutation(n), random.randint(0, 4, n)])
+    X = np.where(random.rand(*X.shape) < 0.1, math.nan, X)
+    data = Data(X, random.randint(0, 3, n), np.append(random.randint(1, 4, 26), np.zeros(n_absent)))
+    assert_is_grown_from_the_spec(grown(data, criterion), data, criterion)
+
+
+@pytest.mark.spec("SPLIT-BEST")
+@given(st.data(), st.sampled_from([2, 3, 64, 65, 256, 4096, 4097, 9000]))
+def test_the_spread_of_a_nodes_ranks_changes_no_tree(draws, n):
+    kept = sorted({0, n - 1, *draws.draw(st.lists(st.integers(0, n - 1), max_size=40))})
+    y, weights = np.zeros(n), np.zeros(n)
+    y[kept], weights[kept] = draws.draw(vectors(st.integers(0, 9), len(kept))), 1
+    spread, dense = Data(line(n), y, weights), Data(line(n)[kept], y[kept], weights[kept])
+    assert grown(spread, "squared_error", max_depth=3) == grown(dense, "squared_error", max_depth=3)
+
+
+@pytest.mark.spec("BAG-LOOP")
+@pytest.mark.parametrize("n_values", [256, 257, 320, 321])
+def test_the_widest_spread_of_two_rows_stays_within_the_scratch(monkeypatch, n_values):
+    """Two rows need up to 2n + 1 sets of bits. Compiled code would overrun fewer in silence."""
+    fences, plain = [], tree_learner.scratch
+
+    def fenced(*arguments):
+        s = plain(*arguments)
+        bits, offset = (np.full(len(a) + 4, 77, a.dtype) for a in (s.bits, s.offset))
+        fences.extend([bits[-4:], offset[-4:]])
+        return s._replace(bits=bits[:-4], offset=offset[:-4])
+
+    monkeypatch.setattr(tree_learner, "scratch", fenced)
+    X = line(n_values)
+    rb.bagging_regressor(X, X[:, 0], 30, max_samples=2)
+    ends = np.isin(X[:, 0], [0, n_values - 1])
+    assert rb.regression_trees()(X, X[:, 0])(ends, 0).threshold[0] == (n_values - 1) / 2
+    assert np.unique(fences).tolist() == [77]
+
+
+@pytest.mark.spec("SPLIT-CRITERION")
+@given(classified((2, 3, 5), max_rows=30, zeros=True, tame=True), st.sampled_from([1, 0.375]))
+def test_looking_logarithms_up_changes_no_bit(data, unit):
+    data = data._replace(weights=data.weights * unit)
+    with mock.patch.object(tree_learner, "_count_logs", return_value=(0.0, np.empty(0))):
+        plain = grown(data, "entropy")
+    assert grown(data, "entropy") == plain
+
+
+@pytest.mark.parametrize(
+    ("weights", "lightest", "n_logs"),
+    [([0, 2, 6], 2, 5), ([1, 7], 1, 9), ([1, 8], 0, 0), ([2, 3], 0, 0), ([5e-324, 1], 0, 0)],
+)
+def test_logarithms_are_looked_up_for_small_counts_alone(weights, lightest, n_logs):
+    found, logs = tree_learner._count_logs(np.array(weights, float))
+    assert (found, list(logs)) == (lightest, approx([k * math.log(k or 1) for k in range(n_logs)]))
+
+
+@pytest.mark.spec("SPLIT-STALL")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_where_no_split_lowers_the_error_gini_chooses(n_classes):
+    y = np.array([0, 0, 0, 0, 0, 0, 1, 0, n_classes - 1, 0, 0])
+    tree = rb.trees("error", 1)(line(11), y)(np.ones(11), 0)
+    assert (tree.threshold[0], tree.gain[0]) == (5.5, 0)
+
+
+@pytest.mark.spec("SPLIT-STALL", "SPLIT-TIES")
+@pytest.mark.parametrize(("gap", "feature"), [(0.9e-12, 0), (1.1e-12, 1)])
+def test_gini_then_has_its_own_band(gap, feature):
+    """Moving the light row from a pure side to one that is ¼ class 1 costs Gini 2·(¼)² of it."""
+    X, y = np.array([[0, 0], [1, 1], [1, 1], [1, 0]]), np.array([0, 0, 1, 0])
+    assert rb.trees("error", 1)(X, y)([0.6, 0.3, 0.1, 8 * gap], 0).feature[0] == feature
+
+
+@pytest.mark.compiled
+@pytest.mark.spec("SPLIT-STALL")
+def test_a_tree_under_error_is_shallow_on_noise():
+    random = np.random.RandomState(0)
+    tree = rb.trees("error")(random.rand(8000, 3), random.rand(8000) < 0.2)(np.ones(8000), 0)
+    assert tree.weight[1:].sum() < 100  # the mean depth of a row
+
+
+@pytest.mark.skipif(JIT_IS_ON, reason="once compiled, only kernels can call it")
+@pytest.mark.spec("FOREST-DRAW")
+def test_the_kernels_generator_is_the_oracles_to_the_last_bit():
+    with np.errstate(over="ignore"):
+        drawn = [chance.uniform(np.uint64(7), i) for i in range(3)]
+    assert drawn == [exact.uniform(7, i) for i in range(3)]
 
 
 @pytest.mark.spec("TREE-STOP")
@@ -412,6 +324,11 @@ def test_importances_weigh_each_members_shares_by_its_say():
         (lambda: rb.trees(min_samples_split=1), "min_samples_split is 1"),
         (lambda: rb.trees(min_samples_leaf=0), "min_samples_leaf is 0"),
         (lambda: rb.trees(min_weight_fraction_leaf=0.6), "min_weight_fraction_leaf is 0.6"),
+        (lambda: rb.trees(max_leaf_nodes=1), "max_leaf_nodes is 1"),
+        (lambda: rb.trees(min_impurity_decrease=-1), "min_impurity_decrease is -1"),
+        (lambda: rb.trees(ccp_alpha=-0.5), "ccp_alpha is -0.5"),
+        (lambda: rb.trees(categories="all"), "categories is 'all'"),
+        (lambda: rb.trees(splitter="worst"), "splitter is 'worst'"),
         (lambda: rb.trees(max_features="all"), "max_features is 'all'"),
         (lambda: rb.trees(max_features=2)(line(2), [0, 1]), "max_features is 2"),
         (lambda: rb.trees()(line(2), [0.5, 1]), "learner is a classifier"),

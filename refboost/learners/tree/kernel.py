@@ -132,7 +132,8 @@ def visit(
     rise = best_split(p, node, rows, s, levels, columns)
     node["gain"] = rise * search["heaviest"] * unit
     at_most = (rise + search["tie_share"] * search["size"]) * search["heaviest"] * unit
-    if node["feature"] < 0 or at_most < p.min_gain * search["root_scale"] * search["root_scale"]:
+    least = p.min_gain * search["root_scale"] * search["root_scale"] * p.total_weight
+    if node["feature"] < 0 or at_most < least:
         return False
     partition(p, node, rows, s)
     return True

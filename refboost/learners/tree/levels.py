@@ -60,7 +60,7 @@ def try_orders(p: Problem, rows: Array, n_groups: int, s: Scratch, c: LevelScrat
         has_cuts = True
         for i in range(n):
             s.group[i] = c.place[c.level[i]]
-        score_cuts(p, rows, n_places, s.scores[0], s)
+        score_cuts(p, rows, n_places, 0.0, s.scores[0], s)
         last = offer(s.scores[0], n_places - 1, s.search[0])
         for i in range(n if last >= 0 else 0):
             s.goes_left[i] = s.group[i] <= last

@@ -52,14 +52,16 @@ def score_by_means(n: int, n_groups: int, scores: Floats, s: Scratch) -> None:
 
 @subroutine
 def score_by_classes(
-    p: Problem, n_cells: int, n_groups: int, search: Search, scores: Floats, s: Scratch
+    n_groups: int, logs: Floats, counts: float, scores: Floats, s: Scratch
 ) -> None:
     """Gini, entropy or error, at a cost per cell that does not grow with the number of classes.
 
+    Unless `counts` is 0, it turns each weight into a whole number k, and logs[k] is k ln k.
+
     Spec: SPLIT-CRITERION
     """
-    criterion, of_class, logs = search["criterion"], s.of_class[0], p.count_logs
-    counts = search["heaviest"] / p.count_weight if len(logs) else 0.0  # in a weight of 1
+    search, of_class = s.search[0], s.of_class[0]
+    criterion, n_cells = search["criterion"], search["n_cells"]
     for from_right in range(2):
         side = purity = 0.0  # over the classes' weights w: Σ w², Σ w ln w, or max w
         for step in range(n_cells):
@@ -86,6 +88,26 @@ def score_by_classes(
 
 
 @subroutine
+def entropy_score(last: int, search: Search, cells: Array, weights: Floats, sums: Floats) -> float:
+    """The score of the cut behind one group, rounded as it is where no logarithm is looked up."""
+    n_cells, score = search["n_cells"], 0.0
+    for from_right in range(2):
+        side = purity = 0.0
+        for step in range(n_cells):
+            c = np.uint64(n_cells - 1 - step if from_right else step)
+            if (cells[c, 0] > last) != from_right:
+                break
+            k, side = cells[c, 1], side + weights[c]
+            sums[0, k] += weights[c]
+            old, sums[1, k] = sums[1, k], x_log_x(sums[0, k])
+            purity += sums[1, k] - old
+        score += purity - x_log_x(side)
+        for label in range(search["n_labels"]):
+            sums[0, label] = sums[1, label] = 0.0
+    return score
+
+
+@subroutine
 def is_too_small(p: Problem, n_rows: float, weight: float) -> bool:
     """Whether a limit forbids a leaf of so many rows, and this weight.
 
@@ -95,14 +117,17 @@ def is_too_small(p: Problem, n_rows: float, weight: float) -> bool:
 
 
 @inlined
-def score_cuts(p: Problem, rows: Array, n_groups: int, scores: Floats, s: Scratch) -> None:
+def score_cuts(
+    p: Problem, rows: Array, n_groups: int, counts: float, scores: Floats, s: Scratch
+) -> None:
     """Score the cut behind each group but the last. One that a limit forbids scores −inf."""
     n, search = len(rows), s.search[0]
     criterion, n_labels = search["criterion"], search["n_labels"]
     if criterion == SQUARED_ERROR or (criterion == GINI and n_labels == 2):
         score_by_means(n, n_groups, scores, s)
     else:
-        score_by_classes(p, fill_cells(n, n_groups, n_labels, s), n_groups, search, scores, s)
+        search["n_cells"] = fill_cells(n, n_groups, n_labels, s)
+        score_by_classes(n_groups, p.count_logs, counts, scores, s)
     if p.min_samples_leaf > 1 or p.min_weight_leaf > 0:
         sums, total = s.sums, 0.0
         for g in range(n_groups):

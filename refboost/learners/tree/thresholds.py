@@ -6,7 +6,7 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.learners.tree.chance import uniform
-from refboost.learners.tree.scoring import offer, score_cuts
+from refboost.learners.tree.scoring import entropy_score, offer, score_cuts
 from refboost.learners.tree.workspace import Node, Problem, Scratch
 from refboost.numerics.jit import subroutine
 
@@ -20,18 +20,22 @@ def try_thresholds(
     Spec: SPLIT-BEST, SPLIT-MISSING
     """
     n, group, scores, n_cuts = len(rows), s.group, s.scores, n_groups - 1
+    search = s.search[0]
+    counts = search["heaviest"] / p.count_weight if p.count_weight and not has_missing else 0.0
     for rotated in range(1 + has_missing):
         if rotated:  # make the missing values the first group
             for i in range(n):
                 group[i] = group[i] + 1 if group[i] < n_cuts else 0
-        score_cuts(p, rows, n_groups, scores[has_missing + rotated], s)
+        score_cuts(p, rows, n_groups, counts, scores[has_missing + rotated], s)
     if has_missing:  # each threshold has two candidates: missing values on the left, then right
         for g in range(n_cuts):
             scores[0, 2 * g] = scores[2, g + 1] if g + 1 < n_cuts else -math.inf
             scores[0, 2 * g + 1] = scores[1, g]
-    chosen = offer(scores[0], n_cuts << has_missing, s.search[0])
+    chosen = offer(scores[0], n_cuts << has_missing, search)
     if chosen < 0:
         return
+    if counts:  # so that looking logarithms up changes no digit of a gain
+        search["chosen"] = entropy_score(chosen, search, s.cells, s.cell_weight, s.of_class)
     first, last = (chosen & 1, chosen // 2 + 1) if has_missing else (0, chosen)  # that go left
     after = last + 1 if last < n_cuts else 0
     below = above = np.uint32(0)
@@ -66,7 +70,7 @@ def try_random_threshold(p: Problem, node: Node, rows: Array, column: Floats, s:
     for i in range(n):
         x = column[rows[i]]
         s.group[i] = x > threshold if missing_left else not x <= threshold
-    score_cuts(p, rows, 2, s.scores[0], s)
+    score_cuts(p, rows, 2, 0.0, s.scores[0], s)
     if offer(s.scores[0], 1, search) == 0:
         node["row_below"] = node["row_above"] = rows[0]  # an infinite threshold has no row above
         node["threshold"], below, above = threshold, -math.inf, math.inf

@@ -12,12 +12,13 @@ class Problem(NamedTuple):
     missing_rank: Array  # (features,): the rank of missing values, above all others; −1 if none
     y: Floats  # targets, or class indices
     weights: Floats  # at most 1
+    total_weight: float
     criterion: int
     max_depth: int
     min_samples_split: int
     min_samples_leaf: int
     min_weight_leaf: float  # below 0 for no limit
-    min_gain: float
+    min_gain: float  # for a total weight of 1
     n_drawn: int  # the features to draw at a node, or 0 to take all in order
     seed: np.uint64
     count_weight: float  # if all weights are small multiples of one, that one; else 0
@@ -44,6 +45,7 @@ SEARCH = np.dtype(
         ("size", np.float64),  # its weight or squared error, in the units of scores
         ("tie_share", np.float64),  # the share of the size within which scores tie
         ("root_scale", np.float64),  # what the root's targets were multiplied by
+        ("n_cells", np.int64),  # of the feature in hand
         ("top", np.float64),  # the best score so far
         ("chosen", np.float64),  # the score of the first candidate that ties with it
         ("overtaken", np.bool_),  # whether a candidate that was passed over may now be that one
