@@ -10,6 +10,8 @@ from refboost.analysis.importances import feature_importances, named_importances
 from refboost.analysis.margins import margins
 from refboost.analysis.neighbours import leaves, proximities
 from refboost.analysis.permutation import permutation_importances
+from refboost.analysis.pruning import pruning_path
+from refboost.analysis.quantiles import quantiles
 from refboost.bagging.bagging import bagging_classifier, bagging_regressor
 from refboost.bagging.extra_trees import extra_trees_classifier, extra_trees_regressor
 from refboost.bagging.forests import forest_classifier, forest_regressor
@@ -55,16 +57,17 @@ from refboost.models.records import BaggedModel, BoostedModel, Model, TreeModel
 from refboost.models.single_tree import tree_classifier, tree_regressor
 
 __all__ = [
-    "BaggedModel", "BoostedModel", "Learner", "Model", "Stump", "Tree", "TreeModel",
-    "adaboost", "adaboost_mh", "adaboost_r2", "alpha", "bagging_classifier", "bagging_regressor",
-    "bias_variance", "bootstrap_sample", "datasets", "evaluate", "exact", "explain", "extend",
-    "extra_trees_classifier", "extra_trees_regressor", "feature_importances", "forest_classifier",
-    "forest_regressor", "gentle_adaboost", "history", "init_weights", "load", "margins",
-    "model_schema", "named_importances", "normalizer", "out_of_bag", "predict", "predict_proba",
-    "real_adaboost", "regression_trees", "resampled", "samme", "samples", "save", "scores",
-    "staged_out_of_bag", "staged_predict", "staged_predict_proba", "staged_scores", "stumps",
-    "tree_classifier", "tree_regressor", "trees", "update_weights", "vote", "weighted_error",
-    "weighted_median",
+    "BaggedModel", "BoostedModel", "Learner", "Model", "Stump", "Tree", "TreeModel", "adaboost",
+    "adaboost_mh", "adaboost_r2", "alpha", "bagging_classifier", "bagging_regressor",
+    "bias_variance", "bootstrap_sample", "contributions", "datasets", "evaluate", "exact",
+    "explain", "extend", "extra_trees_classifier", "extra_trees_regressor", "feature_importances",
+    "forest_classifier", "forest_regressor", "gentle_adaboost", "history", "init_weights", "leaves",
+    "load", "margins", "model_schema", "named_importances", "normalizer", "out_of_bag",
+    "permutation_importances", "predict", "predict_proba", "proximities", "pruning_path",
+    "quantiles", "real_adaboost", "regression_trees", "resampled", "samme", "samples", "save",
+    "scores", "staged_out_of_bag", "staged_predict", "staged_predict_proba", "staged_scores",
+    "stumps", "tree_classifier", "tree_regressor", "trees", "update_weights", "vote",
+    "weighted_error", "weighted_median",
 ]  # fmt: skip
 
 

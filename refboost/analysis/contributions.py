@@ -1,4 +1,4 @@
-"""What each column adds to one row's score: Shapley values, for any model that is a sum of trees."""
+"""What each column adds to a row's score: Shapley values, for a model that is a sum of trees."""
 
 import math
 import warnings

@@ -1,4 +1,4 @@
-"""Rows that share a leaf are neighbours. From that come proximities, and quantiles."""
+"""Rows that share a leaf are neighbours."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -18,6 +18,7 @@ from .arithmetic import (
 from .boosting import Round, adaboost, all_runs, samme, winners
 from .generator import bootstrap_sample, uniform, word
 from .rows import Split, SubsetSplit, impurity
+from .shapley import shapley_values
 from .splits import Stump, all_splits, best_splits, best_stumps
 from .subsets import guard_ratio
 from .trees import Node, judge_tree
@@ -43,6 +44,7 @@ __all__ = [
     "odds",
     "rebalanced",
     "samme",
+    "shapley_values",
     "tilted",
     "uniform",
     "vote",

@@ -1,0 +1,224 @@
+"""Quantiles of the target, from the training rows that share a row's leaves."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from refboost._base import Array, Floats, Ints, read_only
+from refboost.analysis.neighbours import each_members_leaves
+from refboost.bagging.out_of_bag import bags, left_out
+from refboost.bagging.workers import fit_members
+from refboost.equations import init_weights
+from refboost.inputs.arguments import flag, number_vector, valid_jobs
+from refboost.inputs.features import features_for
+from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.inputs.training import Dataset, Training
+from refboost.learners.indicators import with_levels
+from refboost.models.averages import MEAN
+from refboost.models.records import BaggedModel, Model, as_model, training_data
+from refboost.numerics.generator import subset, uniforms
+from refboost.numerics.jit import kernel, subroutine
+
+FOLDS, CALIBRATION_ROWS = 5, 2000
+STRETCHES_AT_ONCE = 2**20
+BAND = 1e-9  # a share that is this close to a level has reached it
+
+
+class Neighbours(NamedTuple):
+    """Each member's own training rows, end to end, in order of leaf and then of target."""
+
+    targets: Floats  # the distinct ones, rising
+    rank: Array  # each row's place among them
+    share: Floats  # of its leaf's weight, up to and with that row
+    leaves: list[Array]  # for each member: the leaves that hold rows, rising,
+    starts: list[Ints]  # and where each one's rows start, with a last entry for the end
+
+
+def quantiles(
+    model: Model,
+    X_train: Any,
+    y_train: Any,
+    X: Any,
+    q: ArrayLike,
+    *,
+    calibrate: bool = True,
+    n_jobs: int | None = None,
+) -> Floats:
+    """Meinshausen's quantiles of each row's target: (rows, len(q)).
+
+    q=[0.05, 0.95] gives a 90% prediction interval. The model is a bagged regressor or a regression
+    tree, and X_train and y_train are its training data. So that intervals cover what they claim,
+    the levels are corrected by cross-validation, which fits the model again up to five times with
+    `n_jobs` workers. `calibrate=False` leaves that out.
+
+    Spec: QUANTILE-WEIGHTS, QUANTILE-CALIBRATION
+    """
+    model, calibrate, n_jobs = as_model(model), flag("calibrate", calibrate), valid_jobs(n_jobs)
+    if model.variant.average is not MEAN:
+        raise ValueError(
+            f"model is a {model.algorithm}. Quantiles need a mean of regression trees, such as "
+            "forest_regressor."
+        )
+    levels = number_vector("q", [q] if np.isscalar(q) else q).astype(np.float64)  # type: ignore[list-item]
+    if not (is_share := (levels >= 0) & (levels <= 1)).all():
+        raise ValueError(f"q has {levels[~is_share][0]:g}. Pass numbers from 0 to 1, such as 0.95.")
+    X, data = features_for(model.columns, X), training_data(model, X_train, y_train)
+    require_within(len(X) * len(levels), MAX_TABLE_CELLS, "Rows × quantiles", "Pass fewer rows.")
+    size = len(data.y) * len(model.voters)
+    require_within(size, MAX_TABLE_CELLS, "Training rows × members", "Fit fewer members.")
+    beyond = np.zeros(len(levels))
+    if calibrate and len(data.y) > 1:
+        levels, beyond = _calibrated(model, data, levels, n_jobs)
+    neighbours = _neighbours(model, data)
+    found = [_at_levels(neighbours, each, levels) for _, each in _stretches(model, neighbours, X)]
+    with np.errstate(over="ignore"):
+        return np.asarray(np.clip(np.concatenate(found) + beyond, data.y.min(), data.y.max()))
+
+
+def _member_weights(model: Model) -> Iterator[Floats]:
+    """The weights on which each member was fitted."""
+    n = int(model.training.present.sum())
+    given = init_weights(n, model.training.weights)
+    if not isinstance(model, BaggedModel):
+        return iter([given])
+    factor = np.ones(n) if model.sampling.by_weight else given
+    return (np.bincount(bag, minlength=n) * factor for bag in bags(model))
+
+
+def _neighbours(model: Model, data: Dataset) -> Neighbours:
+    """Spec: QUANTILE-WEIGHTS"""
+    targets, rank = np.unique(data.y, return_inverse=True)
+    ranks, shares, leaves, starts, end = [], [], [], [], 0
+    for leaf, weights in zip(
+        each_members_leaves(model, data.X), _member_weights(model), strict=True
+    ):
+        rows = np.flatnonzero(weights)
+        rows = rows[np.argsort(leaf[rows].astype(np.int64) * len(targets) + rank[rows])]
+        own, first, sizes = np.unique(leaf[rows], return_index=True, return_counts=True)
+        parts = weights[rows] / np.add.reduceat(weights[rows], first).repeat(sizes)
+        running = np.cumsum(parts)
+        shares.append(running - (running - parts)[first].repeat(sizes))
+        ranks.append(rank[rows].astype(np.int32))
+        leaves.append(own)
+        starts.append(end + np.append(first, len(rows)))
+        end += len(rows)
+    return Neighbours(targets, np.concatenate(ranks), np.concatenate(shares), leaves, starts)
+
+
+def _stretches(model: Model, neighbours: Neighbours, X: Floats) -> Iterator[tuple[slice, Ints]]:
+    """For a block of rows, where each one's neighbours start and stop: (rows, members, 2)."""
+    step = max(256, STRETCHES_AT_ONCE // len(model.voters))
+    for block in (slice(start, start + step) for start in range(0, len(X), step)):
+        rows = np.asfortranarray(X[block])
+        stretches = np.empty((len(rows), len(model.voters), 2), np.int64)
+        for m, leaf in enumerate(each_members_leaves(model, rows)):
+            own, starts = neighbours.leaves[m], neighbours.starts[m]
+            stretches[:, m, 0] = starts[np.searchsorted(own, leaf, "left")]
+            stretches[:, m, 1] = starts[np.searchsorted(own, leaf, "right")]
+        yield block, stretches
+
+
+def _at_levels(neighbours: Neighbours, stretches: Ints, levels: Floats) -> Floats:
+    ranks = np.empty((len(levels), len(stretches)), np.int64)
+    for level, own in zip(levels, ranks, strict=True):
+        _find_ranks(
+            neighbours.rank, neighbours.share, stretches, level, len(neighbours.targets), own
+        )
+    return np.asarray(neighbours.targets[ranks.T])
+
+
+def _calibrated(
+    model: Model, data: Dataset, levels: Floats, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """For each level: the one to use for it, and how far to go beyond the last neighbour.
+
+    Spec: QUANTILE-CALIBRATION
+    """
+    n = len(data.y)
+    scored = subset(n, 0, CALIBRATION_ROWS)
+    fold_size, places = math.ceil(n / FOLDS), []
+    for fold in np.split(scored, range(fold_size, len(scored), fold_size)):
+        twin, rest = _fitted_without(model, data, fold, n_jobs)
+        places.append(_places(twin, _neighbours(twin, rest), data.X[fold], data.y[fold]))
+    below, up_to, beyond = np.concatenate(places, axis=1)
+    place = below + uniforms(1, len(scored)) * (up_to - below)  # chance breaks ties in the target
+    order = np.lexsort((place, beyond))
+    reached = np.cumsum(init_weights(n, data.training.weights)[scored][order])
+    chosen = order[np.searchsorted(reached, (levels - BAND) * reached[-1])]
+    return place[chosen], beyond[chosen]
+
+
+def _fitted_without(
+    model: Model, data: Dataset, fold: Ints, n_jobs: int | None
+) -> tuple[Model, Dataset]:
+    """The model as it would be without some of its training rows, and the rows that are left."""
+    if model.learner is None:
+        raise ValueError("model has lost your own learner in a model file. Pass calibrate=False.")
+    kept, given, levels = left_out(fold, len(data.y)), data.training.weights, model.columns.levels
+    X, y = read_only(data.X.T.compress(kept, axis=1).T), read_only(data.y[kept])
+    weights = None if given is None else given[kept]
+    training = Training(len(y), 0, weights)
+    if isinstance(model, BaggedModel):
+        n_samples = max(1, round(model.sampling.n_samples * len(y) / len(kept)))
+        plan = replace(model.sampling, n_samples=n_samples)
+        job = model.learner, X, y, levels, weights, plan
+        members = tuple(fit_members(job, range(len(model.members)), n_jobs))
+        fitted: dict[str, Any] = {"members": members, "sampling": plan}
+    else:
+        fitted = {
+            "tree": with_levels(model.learner, levels)(X, y)(init_weights(len(y), weights), 0)
+        }
+    return replace(model, training=training, **fitted), data._replace(X=X, y=y, training=training)
+
+
+def _places(model: Model, neighbours: Neighbours, X: Floats, y: Floats) -> Floats:
+    """Where each target falls among its row's neighbours: the share of their weight below it, the
+    share up to and with it, and its distance if it is outside their range."""
+    shares, ends = np.empty((2, len(y))), np.empty((len(y), 2))
+    lasts = [np.searchsorted(neighbours.targets, y, side) - 1 for side in ("left", "right")]  # type: ignore[call-overload]
+    for block, stretches in _stretches(model, neighbours, X):
+        ends[block] = _at_levels(neighbours, stretches, np.array([0.0, 1.0]))
+        for own, last in zip(shares, lasts, strict=True):
+            _find_shares(neighbours.rank, neighbours.share, stretches, last[block], own[block])
+    with np.errstate(over="ignore"):
+        return np.array([*shares, y - np.clip(y, *ends.T)])
+
+
+@subroutine
+def _share_up_to(rank: Array, share: Floats, stretches: Ints, last: int) -> float:
+    """The share of one row's neighbours, by weight, whose targets have a rank of at most `last`."""
+    total, n_members = 0.0, 0
+    for m in range(len(stretches)):
+        low, high = stretches[m, 0], stretches[m, 1]
+        n_members += low < high
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if rank[middle] <= last else (low, middle)
+        if low > stretches[m, 0]:
+            total += share[low - 1]
+    return total / max(n_members, 1)
+
+
+@kernel
+def _find_shares(rank: Array, share: Floats, stretches: Ints, last: Ints, shares: Floats) -> None:
+    for i in range(len(stretches)):
+        shares[i] = _share_up_to(rank, share, stretches[i], last[i])
+
+
+@kernel
+def _find_ranks(
+    rank: Array, share: Floats, stretches: Ints, level: float, n_ranks: int, ranks: Ints
+) -> None:
+    """For each row, the lowest rank of a neighbour at which the share reaches the level."""
+    for i in range(len(stretches)):
+        low, high = 0, n_ranks - 1
+        while low < high:
+            middle = (low + high) // 2
+            reached = _share_up_to(rank, share, stretches[i], middle)
+            is_enough = reached > 0 and reached >= level - BAND
+            low, high = (low, middle) if is_enough else (middle + 1, high)
+        ranks[i] = low
