@@ -145,12 +145,13 @@ def _fenced(block):
         return block.replace("<BLANKLINE>", "")
     latex, number = EQUATION.fullmatch(block).groups("")
     pieces = "".join(_mathml(" ".join(latex.split())))
+    pieces = pieces.replace("(</mo><mo>−", '(</mo><mo form="prefix">−')  # a sign, set close
     return f'<div class="equation"><div>{pieces}</div><span>{number}</span></div>'
 
 
 def _mathml(latex):
     """An equation in pieces, between which a narrow screen can break the line."""
-    spaced = re.sub(r"\\ln\b(?! ?[(_^])", r"\\,\\ln\\,", latex)
+    spaced = re.sub(r"\\ln\b(?! ?[(_^])", r"\\,\\ln\\,", latex).replace(r" \exp", r"\,\exp")
     pieces = [[]]
     for element in convert_to_element(spaced, display="block")[0]:
         markup = html.unescape(tostring(element, encoding="unicode"))
