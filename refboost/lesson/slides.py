@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from refboost._base import Array, Bools, Floats
+from refboost.equations import init_weights, weighted_error
 from refboost.explaining.document import GAP, Table, table
 from refboost.explaining.words import Vocabulary, hypothesis_in_words, rules
 from refboost.inputs.training import Dataset
@@ -14,6 +15,7 @@ from refboost.learners.tree.nodes import Tree
 from refboost.lesson.drawing import Marks
 from refboost.lesson.markup import Markup, tag
 from refboost.lesson.views import Scene, View, class_map, in_codes, member_columns
+from refboost.models.errors import mean_squared_error
 from refboost.models.prediction import predict, staged_predict
 from refboost.models.records import Model
 
@@ -108,6 +110,7 @@ def error_name(model: Model, kind: str) -> str:
 
 
 def training_error(data: Dataset, predictions: Array) -> float:
-    with np.errstate(over="ignore"):
-        losses = np.square(predictions - data.y) if data.classes is None else predictions != data.y
-        return float(np.average(losses, weights=data.training.weights))
+    weights = init_weights(len(data.y), data.training.weights)
+    if data.classes is None:
+        return mean_squared_error(data.y, predictions, weights)
+    return weighted_error(weights, predictions != data.y)
