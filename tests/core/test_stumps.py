@@ -217,11 +217,12 @@ def test_every_block_and_every_feature_can_hold_the_best_cut():
 @pytest.mark.parametrize(
     ("rows", "zeros", "features", "blocks", "screened"),
     [
-        (499, 0, 3, False, 0),
-        (500, 0, 60, True, 0),
-        (500, 0, 61, True, 60),
-        (3000, 1500, 11, True, 0),
-        (3000, 1501, 11, True, 10),
+        (499, 0, 61, False, 0),
+        (499, 0, 62, False, 61),
+        (500, 0, 62, True, 0),
+        (500, 251, 61, True, 60),
+        (3000, 2401, 11, True, 0),
+        (3000, 2402, 11, True, 10),
     ],
 )
 def test_when_blocks_and_the_screen_are_used(rows, zeros, features, blocks, screened):
@@ -235,7 +236,7 @@ def test_when_blocks_and_the_screen_are_used(rows, zeros, features, blocks, scre
 @EACH_CRITERION
 def test_the_screen_gives_each_features_least_cost_and_keeps_only_the_best(criterion):
     random = np.random.RandomState(0)
-    X = random.choice([-2, -1, 0, 1, 2, math.nan], (20, 12), p=[0.1, 0.1, 0.4, 0.1, 0.1, 0.2])
+    X = random.choice([-2, -1, 0, 1, 2, math.nan], (20, 12), p=[0.1, 0.1, 0.45, 0.1, 0.1, 0.15])
     y, weights = random.randint(0, 2, 20), random.rand(20)
     with mock.patch.object(presorting, "CELLS_FOR_SCREEN", 0):
         prepared = problem(X, y, criterion)

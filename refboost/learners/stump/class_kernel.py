@@ -8,6 +8,8 @@ each side is summed from its own end, at a cost for each cell that does not grow
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from refboost._base import Array, Floats
 from refboost.numerics.jit import ENTROPY, GINI, kernel, subroutine
 
@@ -24,7 +26,7 @@ class Cells(NamedTuple):
 class Scratch(NamedTuple):
     weights: Floats  # (cells,)
     scores: Floats  # (missing right or left, cells): the score of the cut behind each cell
-    of_class: Floats  # (classes, 2): a class's weight w on one side, and w·ln w
+    of_class: Floats  # (sides, classes, 2): a class's weight w, and w·ln w
 
 
 @subroutine
@@ -33,37 +35,47 @@ def x_log_x(x: float) -> float:
 
 
 @subroutine
-def score_cuts(classes: Array, first: int, criterion: int, scores: Floats, s: Scratch) -> None:
-    """Score the cut behind each cell, going round from the cell `first`; −inf where there is none.
+def purity_with(criterion: int, purity: float, k: int, weight: float, of_class: Floats) -> float:
+    """Add weight to class k. Over the classes' weights w, give the new Σ w², Σ w ln w, or max w."""
+    old: float = of_class[k, 0]
+    new = of_class[k, 0] = old + weight
+    if criterion == GINI:
+        return purity + weight * (old + new)
+    if criterion == ENTROPY:
+        before: float = of_class[k, 1]
+        after = of_class[k, 1] = x_log_x(new)
+        return purity + (after - before)
+    return max(purity, new)
+
+
+@subroutine
+def score_cuts(classes: Array, first: int, criterion: int, scores: Floats, s: Scratch) -> float:
+    """Score the cut behind each cell, going round from the cell `first`, and give the best score.
+    Where no cut fits, the score is −inf.
 
     Spec: SPLIT-CRITERION
     """
-    n, of_class = len(classes), s.of_class
-    for from_left in range(2):
-        for k in range(len(of_class)):
-            of_class[k, 0] = of_class[k, 1] = 0.0
-        side = purity = gained = 0.0  # over the classes' weights w: Σ w², Σ w ln w, or max w
-        for step in range(n):
-            c = first + step if from_left else first + n - 1 - step
-            c = c if c < n else c - n
-            is_last = classes[c] & IS_LAST
-            if is_last and not from_left:
-                scores[c] = score_of(criterion, purity, side) if side > 0 else -math.inf
-            weight, k = s.weights[c], classes[c] & CLASS
-            old = of_class[k, 0]
-            new = of_class[k, 0] = old + weight
-            side, gained = side + weight, gained + weight
-            if criterion == GINI:
-                purity += weight * (old + new)
-            elif criterion == ENTROPY:
-                before, of_class[k, 1] = of_class[k, 1], x_log_x(new)
-                purity += of_class[k, 1] - before
-            else:
-                purity = max(purity, new)
-            if from_left:  # a value of weight 0 gives no threshold
-                is_cut = is_last and gained > 0
-                scores[c] = score_of(criterion, purity, side) + scores[c] if is_cut else -math.inf
-                gained = 0.0 if is_last else gained
+    n, on_left, on_right = len(classes), s.of_class[0], s.of_class[1]
+    for k in range(len(on_left)):
+        on_left[k, 0] = on_left[k, 1] = on_right[k, 0] = on_right[k, 1] = 0.0
+    side = purity = 0.0
+    for step in range(first + n - 1, first - 1, -1):
+        c = np.uint64(step if step < n else step - n)
+        is_cut = classes[c] & IS_LAST and side > 0
+        scores[c] = score_of(criterion, purity, side) if is_cut else -math.inf
+        purity = purity_with(criterion, purity, classes[c] & CLASS, s.weights[c], on_right)
+        side += s.weights[c]
+    best, side, purity, gained = -math.inf, 0.0, 0.0, 0.0
+    for step in range(first, first + n):
+        c = np.uint64(step if step < n else step - n)
+        purity = purity_with(criterion, purity, classes[c] & CLASS, s.weights[c], on_left)
+        side, gained = side + s.weights[c], gained + s.weights[c]
+        if classes[c] & IS_LAST:
+            # A value of weight 0 gives no threshold, and nor do the missing ones that come first.
+            is_cut = gained > 0 and (first == 0 or step >= n)
+            scores[c] += score_of(criterion, purity, side) if is_cut else -math.inf
+            best, gained = max(best, scores[c]), 0.0
+    return best
 
 
 @subroutine
@@ -85,11 +97,9 @@ def score_features(cells: Cells, weights: Floats, criterion: int, s: Scratch, be
             s.weights[c] = 0.0
         for row in range(len(weights)):
             s.weights[cells.of_row[f, row]] += weights[row]
-        for missing_left in range(2 if n_present < n_cells else 1):
-            scores = s.scores[missing_left]
-            score_cuts(cells.classes[f, :n_cells], missing_left * n_present, criterion, scores, s)
-            for c in range(n_present):
-                top = max(top, scores[c])
+        for missing_left in range(2 if 0 < n_present < n_cells else 1):
+            classes, scores = cells.classes[f, :n_cells], s.scores[missing_left]
+            top = max(top, score_cuts(classes, missing_left * n_present, criterion, scores, s))
         best[f] = top
 
 

@@ -68,6 +68,15 @@ def moved(entry: int, weights: Floats, neg: float, pos: float) -> tuple[float, f
 
 
 @subroutine
+def summed(entries: Array, f: int, start: int, stop: int, weights: Floats) -> tuple[float, float]:
+    """Neg and pos of a stretch of feature f."""
+    neg = pos = 0.0
+    for i in range(start, stop):
+        neg, pos = moved(entries[f, i], weights, neg, pos)
+    return neg, pos
+
+
+@subroutine
 def sweep(
     entries: Array, weights: Floats, from_neg: float, from_pos: float, neg: float, pos: float,
     criterion: int, good_enough: float,
@@ -97,15 +106,10 @@ def sum_columns(
 ) -> None:
     """Neg and pos of the missing rows and of all rows, for stretches that are whole columns."""
     for k in range(len(where)):
-        f, neg, pos = where[k, 0], 0.0, 0.0
-        for i in range(entries.shape[1]):
-            if i == where[k, 2]:  # the missing rows are summed by themselves
-                totals[f, 0], totals[f, 1], neg, pos = neg, pos, 0.0, 0.0
-            neg, pos = moved(entries[f, i], weights, neg, pos)
-        if where[k, 2] < entries.shape[1]:
-            missing[f, 0], missing[f, 1] = neg, pos
-        totals[f, 0] += neg
-        totals[f, 1] += pos
+        f, n_present = where[k, 0], where[k, 2]
+        neg, pos = summed(entries, f, where[k, 1], n_present, weights)
+        missing[f, 0], missing[f, 1] = summed(entries, f, n_present, entries.shape[1], weights)
+        totals[f, 0], totals[f, 1] = neg + missing[f, 0], pos + missing[f, 1]
 
 
 @kernel

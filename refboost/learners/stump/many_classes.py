@@ -38,18 +38,19 @@ def many_class_problem(columns: Floats, y: Array, criterion: int, threads: Threa
     numbers = np.unique(y, return_index=True)[1].argsort().argsort()
     y, K = numbers[y].astype(np.uint32), len(numbers)
     cells = Cells(*np.empty((2, p, n), np.uint32), np.empty((p, 2), np.int64))
+    place = np.arange(n, dtype=np.uint32)
+    in_turn = place % K + np.uint32(IS_LAST) * (place % K == K - 1)  # the classes of merged cells
 
     def group(batch: Batch) -> None:
         some, rows, is_last, n_present = batch
-        value, classes, place = is_last.cumsum(axis=1) - is_last, y[rows], np.arange(n)
-        n_values, n_groups = is_last.sum(axis=1, keepdims=True), value[:, -1:] + 1
-        is_last[:, -1] = True  # the missing values are one more group
+        value, classes = is_last.cumsum(axis=1, dtype=np.uint32), y.take(rows)
+        n_values = value[:, -1:].astype(np.int64)
+        n_groups = n_values + (n_present[:, None] < n)  # the missing values are one more group
         is_merged = n_groups * K <= n
-        cell = np.where(is_merged, value * K + classes, place)
-        np.put_along_axis(cells.of_row[some], rows, cell, axis=1)
-        cells.classes[some] = np.where(
-            is_merged, place % K + IS_LAST * (place % K == K - 1), classes + IS_LAST * is_last
-        )
+        cell = np.where(is_merged, (value - is_last) * K + classes, place)
+        cells.of_row[some].ravel()[rows + n * np.arange(len(rows))[:, None]] = cell
+        is_last[:, -1] = True
+        cells.classes[some] = np.where(is_merged, in_turn, classes + np.uint32(IS_LAST) * is_last)
         cells.counts[some, :1] = np.where(is_merged, n_values * K, n_present[:, None])
         cells.counts[some, 1:] = np.where(is_merged, n_groups * K, n)
 
@@ -69,7 +70,7 @@ def best_cut(problem: Problem, weights: Floats) -> Cut | list[float]:
 
     def score(some: slice) -> Scratch:
         size = problem.cells.counts[some, 1].max()
-        scratch = Scratch(np.empty(size), np.empty((2, size)), np.empty((K, 2)))
+        scratch = Scratch(np.empty(size), np.empty((2, size)), np.empty((2, K, 2)))
         cells = Cells(*(array[some] for array in problem.cells))
         score_features(cells, relative, criterion, scratch, best[some])
         return scratch

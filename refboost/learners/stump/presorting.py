@@ -13,7 +13,7 @@ from refboost.learners.stump.threads import Threads
 N_BLOCKS = 128  # so that a block and a class fit in a byte; the last block is for missing values
 ROWS_FOR_BLOCKS = 500  # below this, the plain sweep is as quick
 CELLS_FOR_SCREEN = 30_000  # likewise
-ROWS_FOR_FREE = 500  # the screen moves so many rows in the time that bounding the blocks takes
+ROWS_FOR_SCREEN = 500  # it moves so many rows in the time that bounding a feature's blocks takes
 
 
 class Blocks(NamedTuple):
@@ -55,7 +55,7 @@ def in_batches(
             some = slice(start, min(start + step, share.stop))
             rows, values = sort_columns(columns[features[some]])
             is_last = ~np.isnan(values)
-            n_present = np.array([np.count_nonzero(each) for each in is_last])
+            n_present = np.full(len(rows), n) if is_last[:, -1].all() else is_last.sum(axis=1)
             is_last[:, :-1] &= values[:, :-1] != values[:, 1:]
             work(Batch(some, rows, is_last, n_present))
 
@@ -76,8 +76,10 @@ def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) ->
         entries[some] |= is_pos.take(rows, mode="wrap") * np.uint32(IS_POS)
         entries[some] |= is_last * np.uint32(IS_LAST)
         runs = _runs(is_last)
-        _, start, stop = runs.around(n_present[:, None] // 2)  # a long run covers the middle
-        skips[some, 1:] = np.column_stack([start, stop, n_present])
+        _, start, stop = np.squeeze(runs.around(n_present[:, None] // 2), axis=2)
+        is_long = 2 * (stop - start) > n_present  # and then it does cover the middle
+        skips[some, 1:3] = np.where(is_long & (n_present > 0), [start, stop - 1], n_present).T
+        skips[some, 3] = n_present
         if blocks is not None:
             _fill(Blocks(*(array[some] for array in blocks)), runs, rows, n_present, is_pos)
 
@@ -124,11 +126,11 @@ def _fill(blocks: Blocks, runs: _Runs, rows: Array, n_present: Ints, is_pos: Arr
 
 
 def _worth_screening(skips: Ints, n_rows: int) -> Bools:
-    """Moving a row costs the screen about three times what summing it into its block does.
+    """Moving a row costs the screen about five times what summing it into its block does.
 
     Spec: STUMP-SCREEN
     """
     n_moved = n_rows - (skips[:, 2] - skips[:, 1])
-    worth = n_moved < ROWS_FOR_FREE + n_rows // 3
+    worth = n_moved < max(ROWS_FOR_SCREEN, n_rows // 5)
     worth[:1] = False  # the search takes the whole weight from the first feature
     return np.asarray(worth & (np.count_nonzero(worth) * n_rows >= CELLS_FOR_SCREEN))

@@ -6,8 +6,10 @@ still win or tie.
 
 import math
 
+import numpy as np
+
 from refboost._base import Array, Floats
-from refboost.learners.stump.kernel import IS_LAST, Stretches, cost, moved
+from refboost.learners.stump.kernel import IS_LAST, Stretches, cost, moved, summed
 from refboost.numerics.jit import kernel
 
 
@@ -16,30 +18,30 @@ def screen(
     entries: Array, skips: Array, weights: Floats, neg: float, pos: float, criterion: int,
     costs: Floats,
 ) -> None:  # fmt: skip
-    """The least cost of each feature, up to rounding, in one pass that skips a run of equal values.
+    """The least cost of each feature, up to rounding, with no sweep of a long run of equal
+    values. Behind that run, the left side holds all the weight but what is still to come.
 
-    A cut costs the same from either side. So the rows below the run are moved from the lowest up,
-    and those above it from the highest down. Each row of `skips` has a feature, its run's start and
-    stop, and the number of its values that are present.
+    Each row of `skips` has a feature, the places at which its sweep pauses and resumes, and the
+    number of its values that are present.
 
     Spec: STUMP-SCREEN
     """
     for k in range(len(skips)):
-        column, n_present = entries[skips[k, 0]], skips[k, 3]
-        least, missing_neg, missing_pos = math.inf, 0.0, 0.0
-        for entry in column[n_present:]:
-            missing_neg, missing_pos = moved(entry, weights, missing_neg, missing_pos)
-        for with_missing in range(2 if n_present < len(column) else 1):
-            side_neg, side_pos = with_missing * missing_neg, with_missing * missing_pos
-            for entry in column[: skips[k, 1]]:
-                side_neg, side_pos = moved(entry, weights, side_neg, side_pos)
-                if entry & IS_LAST:
-                    least = min(least, cost(criterion, side_neg, side_pos, neg, pos))
-            side_neg, side_pos = with_missing * missing_neg, with_missing * missing_pos
-            for entry in column[skips[k, 2] - 1 : n_present][::-1]:
-                if entry & IS_LAST:
-                    least = min(least, cost(criterion, side_neg, side_pos, neg, pos))
-                side_neg, side_pos = moved(entry, weights, side_neg, side_pos)
+        f, pause, resume, n_present = skips[k, 0], skips[k, 1], skips[k, 2], skips[k, 3]
+        missing_neg, missing_pos = summed(entries, f, n_present, entries.shape[1], weights)
+        later_neg, later_pos = summed(entries, f, resume, n_present, weights)
+        least = math.inf
+        for missing_left in range(2 if n_present < entries.shape[1] else 1):
+            left_neg, left_pos = missing_left * missing_neg, missing_left * missing_pos
+            start, stop = 0, pause
+            for _ in range(2):
+                for i in range(np.uint64(start), np.uint64(stop)):
+                    left_neg, left_pos = moved(entries[f, i], weights, left_neg, left_pos)
+                    if entries[f, i] & IS_LAST:
+                        least = min(least, cost(criterion, left_neg, left_pos, neg, pos))
+                left_neg = neg - later_neg - (1 - missing_left) * missing_neg
+                left_pos = pos - later_pos - (1 - missing_left) * missing_pos
+                start, stop = resume, n_present
         costs[k] = least
 
 
