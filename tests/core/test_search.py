@@ -10,9 +10,9 @@ from strategies import Data, line
 from test_stumps import PATHS, search
 
 import refboost as rb
-from refboost.learners import confidence
+from refboost.boosting.real import half_log_odds
+from refboost.learners import confidence, outputs
 from refboost.learners.options import features_to_draw
-from refboost.learners.protocol import labels_of
 from refboost.learners.sorting import sort_columns
 
 SCALES = pytest.mark.parametrize("scale", [0.001, 1, 1000])
@@ -101,14 +101,16 @@ def test_values_that_differ_only_in_their_last_bits_are_sorted_stably():
 def test_outputs_have_a_row_each_and_any_labels():
     X, y = line(3), np.array([5, 700, 700])
     for learner in (rb.stumps(), rb.trees()):
-        outputs = learner(X.astype(int), y)([1, 1, 1], 0)([["0"], ["2"]])
-        assert (outputs.tolist(), outputs.dtype.kind) == ([5, 700], "i")
+        given = learner(X.astype(int), y)([1, 1, 1], 0)([["0"], ["2"]])
+        assert (given.tolist(), given.dtype.kind) == ([5, 700], "i")
     constant = rb.stumps()(X, np.array([4, 4, 4]))([1, 1, 1], 0)
     assert (constant(X).tolist(), constant.leaves(X).dtype.kind) == ([4] * 3, "i")
     assert rb.trees()(np.hstack([X, X]), y)([1, 1, 1], 0).gains(2)[1] == 0
-    assert [labels_of(lambda X, t=t: np.ones(3, t), X, 2).dtype.kind for t in "?Bfi"] == ["i"] * 4
+    assert [outputs.labels(lambda X, t=t: np.ones(3, t), X, 2).dtype.kind for t in "?Bfi"] == [
+        "i"
+    ] * 4
     with pytest.raises(ValueError, match="gave 2.0"):
-        labels_of(lambda X: np.full(3, 2.0), X, 2)
+        outputs.labels(lambda X: np.full(3, 2.0), X, 2)
     assert features_to_draw("third", 2) == 1
 
 
@@ -134,7 +136,7 @@ def test_a_tree_cannot_exist_unless_its_arrays_form_one():
 @pytest.mark.spec("REAL-OUTPUT", "INPUT-LIMITS")
 def test_a_rated_hypothesis_has_an_output_for_each_leaf_or_label(monkeypatch):
     def rated(learner, y, n_classes=3):
-        return confidence.ConfidenceRated(learner, n_classes)(line(3), np.array(y))(
+        return confidence.rated(half_log_odds, learner, n_classes)(line(3), np.array(y))(
             np.full(3, 7.0), 0
         )
 
