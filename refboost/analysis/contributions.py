@@ -1,31 +1,25 @@
 """What each column adds to a row's score: Shapley values, for a model that is a sum of trees."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from refboost._base import Floats, Record
-from refboost.analysis.parts import Part, parts_of
-from refboost.analysis.tree_shap import Outputs, add_tree
+from refboost.analysis.parts import parts_of
+from refboost.analysis.sums import Term, has_one_score, n_scores, terms_of, why_no_sum
+from refboost.analysis.tree_shap import add_term
 from refboost.inputs.features import features_for
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
-from refboost.learners import outputs
-from refboost.learners.confidence import Rated
 from refboost.learners.cover import cover_of
 from refboost.learners.protocol import by_columns
 from refboost.learners.stump.record import Stump
 from refboost.learners.tree.nodes import Tree
-from refboost.models.averages import MEAN
 from refboost.models.prediction import in_blocks
 from refboost.models.records import BoostedModel, Model, as_model
-from refboost.numerics.overflow import overruling
-
-_INSTEAD = "Use permutation_importances, or a forest."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +32,6 @@ class Contributions(Record):
     data: Floats  # X as the model reads it, in which a category is its level's number
 
 
-class Term(NamedTuple):
-    """One stump or tree of the sum."""
-
-    part: Part
-    cover: Floats  # each node's. A stump's nodes are its two sides
-    outputs: Outputs
-
-
 def contributions(
     model: Model, X: Any, *, background: Any = None, n_jobs: int | None = None
 ) -> Contributions:
@@ -56,120 +42,40 @@ def contributions(
     Spec: SHAP-VALUE
     """
     model = as_model(model)
-    X, n_columns = features_for(model.columns, X), model.columns.count
-    is_single = model.classes is None or model.variant.is_signed(model.n_classes)
-    n_scores = 1 if is_single else model.n_classes
-    what = "Rows × columns" if is_single else "Rows × columns × classes"
-    require_within(len(X) * n_columns * n_scores, MAX_TABLE_CELLS, what, "Pass fewer rows.")
-    parts = _summed_parts(model)
-    terms = [
-        Term(part, cover, _outputs(model, part, is_single))
-        for part, cover in zip(parts, _covers(model, parts, background), strict=True)
-    ]
+    if cause := why_no_sum(model):
+        raise ValueError(
+            f"Contributions need a sum of trees, but model {cause}, or use permutation_importances."
+        )
+    X, p, K = features_for(model.columns, X), model.columns.count, n_scores(model)
+    what = "Rows × columns" + " × classes" * (K > 1)
+    require_within(len(X) * p * K, MAX_TABLE_CELLS, what, "Pass fewer rows.")
+    terms = list(zip(terms_of(model), _covers(model, background), strict=True))
 
     def of_block(model: Model, X: Floats) -> Floats:
-        values = np.zeros((n_scores, n_columns, len(X)))
-        for term in terms:
-            _add_term(term, X, values)
+        columns, values = by_columns(X), np.zeros((K, p, len(X)))
+        for term, cover in terms:
+            add_term(term, cover, columns, values)
         return values.T
 
     values = in_blocks(of_block, model, X, n_jobs)
-    base = np.sum([_mean(term, n_scores) for term in terms], axis=0)
-    names = tuple(map(model.columns.name, range(n_columns)))
-    if is_single:
+    base = sum((_mean(term, cover, K) for term, cover in terms), np.zeros(K))
+    names = tuple(map(model.columns.name, range(p)))
+    if has_one_score(model):
         return Contributions(values[:, :, 0], float(base[0]), names, X)
     return Contributions(values, base, names, X)
 
 
-def _add_term(term: Term, X: Floats, values: Floats) -> None:
-    part, partition, (leaf, score, value) = term.part, term.part.partition, term.outputs
-    if isinstance(partition, Tree):
-        column = np.where(partition.feature < 0, -1, part.columns_of(partition.feature))
-        add_tree(partition, column, term.cover, term.outputs, by_columns(X), values)
-    elif partition.feature is not None:  # a stump's one column gets all: its output less its mean
-        scores, place = np.unique(score, return_inverse=True)
-        table = np.zeros((len(scores), 2))
-        table[place, leaf] = value
-        table -= (table @ term.cover)[:, None]
-        sides = partition.leaves(part.member.view(X))
-        values[scores, int(part.columns_of(partition.feature))] += table.take(sides, axis=1)
+def _mean(term: Term, cover: Floats, n_scores: int) -> Floats:
+    weights = term.output * cover.repeat(np.diff(term.first_output))
+    return np.asarray(np.bincount(term.score, weights, n_scores), np.float64)
 
 
-def _mean(term: Term, n_scores: int) -> Floats:
-    leaf, score, value = term.outputs
-    return np.asarray(np.bincount(score, value * term.cover[leaf], n_scores), np.float64)
-
-
-def _summed_parts(model: Model) -> list[Part]:
-    """The parts, each with the α that it has in `scores`, if those are a sum of trees.
-
-    Spec: SHAP-SUM
-    """
-    if model.variant.average not in (None, MEAN):
-        raise ValueError(
-            f"model is a {model.algorithm}, which takes a median of its trees. Contributions need "
-            f"a sum. {_INSTEAD}"
-        )
-    parts = list(parts_of(model))
-    if any(type(part.partition) not in (Stump, Tree) for part in parts):
-        raise ValueError(
-            "model has a member of your own learner, whose splits are unknown. Contributions need "
-            "stumps() or trees(). Otherwise use permutation_importances."
-        )
-    if len(parts) > 1 and math.isinf(parts[-1].alpha):
-        raise ValueError(
-            f"model ends in a perfect round, which overrules the others, so its scores are not a "
-            f"sum. Fit it with n_estimators={len(parts) - 1}, or with smaller trees."
-        )
-    total = 1 if model.variant.link else math.fsum(model.alphas)
-    return [part._replace(alpha=part.alpha / total) for part in parts]
-
-
-def _outputs(model: Model, part: Part, is_single: bool) -> Outputs:
-    """Spec: SHAP-SUM"""
-    hypothesis, partition, alpha = part.member.hypothesis, part.partition, part.alpha
-    if isinstance(partition, Tree):
-        leaf = np.flatnonzero(partition.feature < 0)
-        own = partition.value[leaf]
-    else:
-        leaf = np.arange(1 if partition.feature is None else 2)
-        own = np.array([partition.left, partition.right])[leaf]
-    if isinstance(hypothesis, Rated):
-        own = hypothesis.outputs[leaf]
-    if math.isinf(alpha):  # the model's only round
-        alpha, own = 1, overruling(np.zeros(own.shape), own)
-    if own.ndim == 2:
-        leaf, score = leaf.repeat(own.shape[1]), np.tile(np.arange(own.shape[1]), len(leaf))
-        value = own.ravel()
-    elif is_single or part.only_class is not None:
-        score, value = np.full(len(leaf), part.only_class or 0), own
-    elif model.variant.outputs is outputs.shares:
-        leaf, score, value = _shares(partition, leaf, own)
-    else:
-        score, value = own, np.ones(len(leaf))
-    return Outputs(leaf.astype(np.int64), score.astype(np.int64), alpha * value.astype(np.float64))
-
-
-def _shares(partition: Stump | Tree, leaves: Any, labels: Any) -> tuple[Any, ...]:
-    """(leaf, class, share) for each share that is not 0, by rising leaf."""
-    if isinstance(partition, Tree):
-        listed: Any = partition.share_leaf, partition.share_label, partition.share
-    else:
-        sides = partition.left_shares, partition.right_shares
-        triples = [(side, *pair) for side in leaves for pair in sides[side]]
-        listed = np.reshape(triples, (-1, 3)).T
-    is_pure = ~np.isin(leaves, listed[0])
-    pure = leaves[is_pure], labels[is_pure], np.ones(is_pure.sum())
-    leaf, label, share = map(np.append, pure, listed)
-    order = np.argsort(leaf, kind="stable")
-    return leaf[order], label[order], share[order]
-
-
-def _covers(model: Model, parts: list[Part], background: Any) -> Iterator[Floats]:
-    """Each part's cover, which sums to 1 over its leaves.
+def _covers(model: Model, background: Any) -> Iterator[Floats]:
+    """For each part, each node's share of the rows.
 
     Spec: SHAP-COVER
     """
+    parts = list(parts_of(model))
     sizes = [_n_leaves(part.partition) for part in parts]
     if background is not None:
         rows = features_for(model.columns, background)
@@ -206,7 +112,7 @@ def _own_cover(partition: Stump | Tree) -> Any:
 
 def _of_nodes(partition: Stump | Tree, leaves: Floats) -> Floats:
     if isinstance(partition, Stump):
-        return leaves
+        return np.ones(1) if partition.feature is None else np.append(1, leaves)
     cover = np.zeros(len(partition.feature))
     cover[partition.feature < 0] = leaves
     return partition.subtree_sums(cover)

@@ -1,7 +1,6 @@
 """How much worse a model gets when one column is shuffled."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,18 +11,16 @@ from refboost._base import Array, Floats, Record, read_only
 from refboost.analysis.metrics import root_mean_square
 from refboost.analysis.parts import Part, parts_of
 from refboost.analysis.rows import Rows, labelled_rows
+from refboost.analysis.sums import n_scores, terms_of, why_no_sum
+from refboost.analysis.swaps import changes_in_scores
 from refboost.bagging.out_of_bag import NoHonestEstimate, bags, left_out, require_honest_estimate
-from refboost.equations import Tally, add_vote, init_weights
+from refboost.equations import Tally, init_weights
 from refboost.inputs.arguments import one_of, valid_seed, whole_number
-from refboost.inputs.ballots import TOTALS_AT_ONCE
-from refboost.learners.outputs import numbers
-from refboost.models.averages import MEAN
 from refboost.models.prediction import (
     decide,
     probabilities,
     scores_of,
     tally_of,
-    totals_shape,
     winners,
 )
 from refboost.models.records import BaggedModel, Model, as_model
@@ -34,7 +31,7 @@ LOSSES = {
     "error": "error rate",
     "squared_error": "mean squared error",
 }
-ROWS_AT_ONCE, MOST_REPEATS = 2**16, 1000
+CELLS_AT_ONCE, MOST_REPEATS = 2**21, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,61 +109,47 @@ def on_rows(
     model: Model, rows: Rows, loss: str, n_repeats: int, seed: int
 ) -> PermutationImportances:
     """Spec: PERMUTE-ROWS"""
-    (n, p), users = rows.X.shape, defaultdict(list)
-    parts = list(parts_of(model))
-    for m, part in enumerate(parts):
-        for j in part.columns_used(p):
-            users[j].append(m)
-    orders = np.array([subset(n, stream(seed, r), n) for r in range(n_repeats)])
-    # All repeats of a block of rows go to a member in one call.
-    width = max(p, model.n_classes, 0 if _is_a_sum(model) else len(parts))
-    step = max(1, min(ROWS_AT_ONCE, TOTALS_AT_ONCE // width) // n_repeats)
-    rises = np.zeros((p, n))
-    for block in (slice(start, start + step) for start in range(0, n, step)):
-        X, y = np.asfortranarray(rows.X[block]), rows.y[block]
-        whole = _tally(model, X)
-        before, ys = _losses(model, whole, y, loss), np.tile(y, n_repeats)
-        table = np.tile(X.T, n_repeats).T
-        for j, own in users.items():
-            table[:, j] = rows.X[:, j][orders[:, block].ravel()]
-            tally = _asked_again(model, parts, own, whole, X, read_only(table))
-            after = _losses(model, tally, ys, loss).reshape(n_repeats, -1)
-            rises[j, block] = _difference(after, before).mean(axis=0)
-            table[:, j] = np.tile(X[:, j], n_repeats)
+    (n, p), K = rows.X.shape, n_scores(model)
+    used = sorted({j for part in parts_of(model) for j in part.columns_used(p)})
+    terms = None if why_no_sum(model) else terms_of(model)
+    orders = np.array([subset(n, stream(seed, r), n) for r in range(n_repeats)]).T
+    width = p * K if terms else max(p, K, len(model.voters))
+    step, rises = max(1, CELLS_AT_ONCE // (width * n_repeats)), np.zeros((p, n))
+    for block in (slice(start, start + step) for start in range(0, n, step)) if used else ():
+        X, y, swaps = rows.X[block], rows.y[block], rows.X[orders[block]].transpose(0, 2, 1)
+        own = _scores(model, np.asfortranarray(X))
+        if terms:
+            changes = changes_in_scores(terms, X, swaps, K)[:, used]
+            scores = own.totals.reshape(len(X), 1, 1, K) + changes
+            changed = own._replace(totals=scores.reshape(-1, *own.totals.shape[1:]))
+            after = _losses(model, changed, y.repeat(len(used) * n_repeats), loss)
+        else:
+            after = _asked_again(model, X, y, swaps, used, loss)
+        before = _losses(model, own, y, loss)[:, None, None]
+        rises[used, block] = _difference(after.reshape(len(X), -1, n_repeats), before).mean(2).T
     return _summary(model, rises, rows.y, rows.weights, loss, False)
 
 
-def _is_a_sum(model: Model) -> bool:
-    return model.variant.average in (None, MEAN) and not math.isinf(model.alphas[-1])
-
-
-def _tally(model: Model, X: Floats) -> Tally:
-    """A regressor's totals are its estimates."""
-    return tally_of(model, X) if model.variant.classifies else Tally(decide(model, X))
-
-
 def _asked_again(
-    model: Model, parts: list[Part], users: list[int], whole: Tally, X: Floats, table: Floats
-) -> Tally:
-    """The tally for `table`, which is copies of X with one column changed, from its users alone."""
-    n_copies = len(table) // len(X)
-    if not _is_a_sum(model) or len(users) * (n_copies + 1) > len(parts) * n_copies:
-        return _tally(model, table)
-    own = [parts[m] for m in users]
-    others = whole.totals - _totals(model, own, X)
-    return whole._replace(totals=np.concatenate([others] * n_copies) + _totals(model, own, table))
+    model: Model, X: Floats, y: Array, swaps: Floats, used: list[int], loss: str
+) -> Floats:
+    """The losses (rows, used columns, repeats) of any model, from predicting every row afresh."""
+    n_repeats, losses = swaps.shape[2], []
+    table, y = X.T.repeat(n_repeats, axis=1).T, y.repeat(n_repeats)
+    for j in used:
+        table[:, j] = swaps[:, j].ravel()
+        losses.append(_losses(model, _scores(model, read_only(table)), y, loss))
+        table[:, j] = X[:, j].repeat(n_repeats)
+    return np.reshape(losses, (len(used), len(X), n_repeats)).transpose(1, 0, 2)
 
 
-def _totals(model: Model, parts: list[Part], X: Floats) -> Floats:
-    """What some parts add to the tally of a model that is a sum."""
-    is_mean = model.variant.average is MEAN
-    totals = np.zeros(len(X) if is_mean else totals_shape(model, len(X)))
-    for member, alpha, k in parts:
-        ask = model.variant.outputs if k is None else numbers
-        outputs = ask(member.hypothesis, member.view(X), model.n_classes)
-        own = Tally(totals if k is None else totals[:, k])
-        add_vote(own, alpha / len(model.voters) if is_mean else alpha, outputs)
-    return totals
+def _scores(model: Model, X: Floats) -> Tally:
+    """The model's scores as a tally, which knows how close two must be to tie."""
+    if not model.variant.classifies:
+        return Tally(decide(model, X))
+    tally = tally_of(model, X)
+    weight = tally.weight if model.variant.link else 1
+    return Tally(scores_of(model, tally), weight, tally.n_members)
 
 
 def _losses(model: Model, tally: Tally, y: Array, loss: str) -> Floats:
@@ -176,7 +159,7 @@ def _losses(model: Model, tally: Tally, y: Array, loss: str) -> Floats:
             return np.asarray(np.square(tally.totals - y))
     if loss == "error":
         return np.asarray(winners(tally) != y, np.float64)
-    chances = probabilities(model, scores_of(model, tally))
+    chances = probabilities(model, tally.totals)
     own = np.where(y < 0, 0, chances[np.arange(len(y)), y])
     return np.asarray((1 + np.einsum("ik,ik->i", chances, chances)) / 2 - own)
 

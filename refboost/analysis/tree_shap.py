@@ -17,31 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
+from refboost.analysis.sums import Term, goes_right
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
-from refboost.learners.tree.nodes import Tree
 from refboost.numerics.jit import kernel, subroutine
 
 ROWS_IN_BLOCK, SCRATCH_CELLS = 256, 2**22
-
-
-class Outputs(NamedTuple):
-    """What the leaves add to the scores, by rising leaf. Whatever is not listed is 0."""
-
-    leaf: Ints
-    score: Ints  # which of the model's scores
-    value: Floats
-
-
-class Nodes(NamedTuple):
-    column: Ints  # of the whole table; −1 at a leaf
-    threshold: Floats
-    missing_left: Bools
-    left: Array
-    share: Floats  # of the parent's cover
-    subset_side: Ints  # 0 or 1 where the listed levels go left or right; −1 with no subset
-    first_level: Ints  # (nodes + 1,), into `levels`
-    levels: Array
-    first_output: Ints  # (nodes + 1,), into the outputs
+NODES_AT_ONCE = 2**14  # visited between returns to Python, for Ctrl-C
 
 
 class Path(NamedTuple):
@@ -59,30 +40,19 @@ class Path(NamedTuple):
     n_live: Ints
 
 
-def add_tree(
-    tree: Tree, column: Ints, cover: Floats, outputs: Outputs, columns: Floats, values: Floats
-) -> None:
-    """Add to `values` (scores, columns, rows). `column` and `cover` have an entry for each node.
+def add_term(term: Term, cover: Floats, columns: Floats, values: Floats) -> None:
+    """Add a tree's values to `values` (scores, columns, rows). `cover` is each node's.
 
     Spec: SHAP-TREE
     """
-    n_nodes, n_scores, n_rows = len(column), len(values), columns.shape[1]
+    n_nodes, n_scores, n_rows = len(cover), len(values), columns.shape[1]
     if n_nodes == 1:
         return
     pairs = cover[1:].reshape(-1, 2)  # a node's children are neighbours
     totals = pairs.sum(axis=1, keepdims=True)
-    share = np.append(1, np.divide(pairs, totals, out=np.full_like(pairs, 0.5), where=totals > 0))
-    subset_side, n_levels = np.full(n_nodes, -1), np.zeros(n_nodes + 1, np.int64)
-    subset_side[tree.subset_node] = ~tree.subset_left
-    n_levels[tree.subset_node + 1] = tree.subset_size
-    nodes = Nodes(
-        column, tree.threshold, tree.missing_left, tree.left, share, subset_side,
-        np.cumsum(n_levels), tree.subset_levels,
-        np.searchsorted(outputs.leaf, np.arange(n_nodes + 1)),
-    )  # fmt: skip
-    depth = _depth(column, tree.left, np.zeros(n_nodes, np.int64))
-    n_tested = min(depth, len(np.unique(column)) - 1)
-    points, masses = _gauss_rule((n_tested + 1) // 2)
+    shares = np.append(1, np.divide(pairs, totals, out=np.full_like(pairs, 0.5), where=totals > 0))
+    depth = _depth(term.column, term.left, np.zeros(n_nodes, np.int64))
+    points, masses = _gauss_rule((min(depth, len(columns)) + 1) // 2)
     D, Q = depth + 1, len(points)
     require_within(D * n_scores * Q, MAX_TABLE_CELLS, "Depth² × classes", "Limit the depth.")
     B = max(1, min(n_rows, ROWS_IN_BLOCK, SCRATCH_CELLS // (D * n_scores * Q)))
@@ -91,8 +61,9 @@ def add_tree(
         np.ones((D, Q, B)), np.empty((D, n_scores, Q, B)), np.zeros((D, n_scores), np.bool_),
         np.empty((D, n_scores), np.int64), np.zeros(D, np.int64),
     )  # fmt: skip
-    for start in range(0, n_rows, B):  # back to Python each time, for Ctrl-C
-        _walk(nodes, outputs, points, masses, columns, start, min(B, n_rows - start), path, values)
+    step = B * max(1, NODES_AT_ONCE // n_nodes)
+    for start in range(0, n_rows, step):
+        _walk(term, shares, points, masses, columns, start, min(start + step, n_rows), path, values)
 
 
 @cache
@@ -114,56 +85,47 @@ def _depth(column: Ints, left: Array, depths: Ints) -> int:
 
 @kernel
 def _walk(
-    nodes: Nodes, outputs: Outputs, points: Floats, masses: Floats, columns: Floats,
-    start: int, n: int, path: Path, values: Floats,
+    term: Term, shares: Floats, points: Floats, masses: Floats, columns: Floats,
+    first: int, last: int, path: Path, values: Floats,
 ) -> None:  # fmt: skip
-    """Visit each node for the n rows from `start`."""
-    d = 0
-    while True:
-        node = path.node[d]
-        if nodes.column[node] >= 0:
-            _find_sides(nodes, node, columns[nodes.column[node], start : start + n], path.side[d])
-            d += 1
-            path.node[d] = nodes.left[node]
-        else:
-            while True:
-                column = nodes.column[path.node[d - 1]]
-                _step_up(nodes, outputs, points, masses, path, d, values, column, start, n)
-                if path.node[d] % 2:  # a left child, whose sibling is next
+    """Visit each node, for each block of the rows. `shares` are of the parent's cover."""
+    for start in range(first, last, path.o.shape[1]):
+        n, d = min(path.o.shape[1], last - start), 0
+        while True:
+            node = path.node[d]
+            if term.column[node] >= 0:
+                _find_sides(term, node, columns[term.column[node], start : start + n], path.side[d])
+                d += 1
+                path.node[d] = term.left[node]
+            else:
+                _step_up(term, points, masses, path, d, values, start, n)
+                while d > 1 and path.node[d] % 2 == 0:  # a right child ends its parent too
+                    d -= 1
+                    _step_up(term, points, masses, path, d, values, start, n)
+                if path.node[d] % 2 == 0:
                     break
-                d -= 1
-                if d == 0:
-                    return
-            path.node[d] += 1
-        _step_down(nodes, points, path, d, n)
+                path.node[d] += 1
+            _step_down(term, shares[path.node[d]], points, path, d, n)
 
 
 @subroutine
-def _find_sides(nodes: Nodes, node: int, cells: Floats, side: Floats) -> None:
-    cut, for_missing = nodes.threshold[node], 0.0 if nodes.missing_left[node] else 1.0
-    if nodes.subset_side[node] < 0:
+def _find_sides(term: Term, node: int, cells: Floats, side: Floats) -> None:
+    cut, for_missing = term.threshold[node], 0.0 if term.missing_left[node] else 1.0
+    if math.isnan(cut):
+        for i in range(len(cells)):
+            side[i] = goes_right(term, node, cells[i])
+    else:  # the same, in a form that takes several rows in one instruction
         for i in range(len(cells)):
             side[i] = 1.0 if cells[i] > cut else 0.0 if cells[i] <= cut else for_missing
-        return
-    levels = nodes.levels[nodes.first_level[node] : nodes.first_level[node + 1]]
-    for i in range(len(cells)):
-        low, size = 0, len(levels)
-        while size > 1:
-            half = size // 2
-            low, size = low + half * (levels[low + half] <= cells[i]), size - half
-        is_listed = size > 0 and levels[low] == cells[i]
-        goes_right = 1.0 if is_listed == (nodes.subset_side[node] == 1) else 0.0
-        side[i] = for_missing if math.isnan(cells[i]) else goes_right
 
 
 @subroutine
-def _step_down(nodes: Nodes, points: Floats, path: Path, d: int, n: int) -> None:
+def _step_down(term: Term, share: float, points: Floats, path: Path, d: int, n: int) -> None:
     """Enter the node at depth d. Its column's new factor f replaces that column's old one."""
     node, e = path.node[d], d - 1
-    while e > 0 and nodes.column[path.node[e - 1]] != nodes.column[path.node[d - 1]]:
+    while e > 0 and term.column[path.node[e - 1]] != term.column[path.node[d - 1]]:
         e -= 1
-    old_z, share = path.z[e], nodes.share[node]
-    z = old_z * share
+    old_z, z = path.z[e], path.z[e] * share
     path.earlier[d], path.z[d] = e, z
     o, old_o, side, own_side = path.o[d], path.o[e], path.side[d - 1], 1.0 - node % 2
     for i in range(n):
@@ -179,17 +141,17 @@ def _step_down(nodes: Nodes, points: Floats, path: Path, d: int, n: int) -> None
 
 @subroutine
 def _step_up(
-    nodes: Nodes, outputs: Outputs, points: Floats, masses: Floats, path: Path, d: int,
-    values: Floats, column: int, start: int, n: int,
+    term: Term, points: Floats, masses: Floats, path: Path, d: int,
+    values: Floats, start: int, n: int,
 ) -> None:  # fmt: skip
     """Leave the node at depth d. Credit its column for the leaves below, less what an earlier test
     of the column will credit for them, and pass their sums to the parent."""
-    node, e = path.node[d], path.earlier[d]
+    node, e, column = path.node[d], path.earlier[d], term.column[path.node[d - 1]]
     z, old_z, o, old_o = path.z[d], path.z[e], path.o[d], path.o[e]
-    is_leaf, first = nodes.column[node] < 0, nodes.first_output[node]
-    for entry in range(nodes.first_output[node + 1] - first if is_leaf else path.n_live[d]):
-        k = outputs.score[first + entry] if is_leaf else path.live[d, entry]
-        v = outputs.value[first + entry] if is_leaf else 1.0
+    is_leaf, first = term.column[node] < 0, term.first_output[node]
+    for entry in range(term.first_output[node + 1] - first if is_leaf else path.n_live[d]):
+        k = term.score[first + entry] if is_leaf else path.live[d, entry]
+        v = term.output[first + entry] if is_leaf else 1.0
         credit, is_first = values[k, column, start : start + n], not path.is_live[d - 1, k]
         for q in range(len(points)):
             t, total = points[q], path.sums[d - 1, k, q]
