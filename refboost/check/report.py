@@ -185,6 +185,8 @@ def clearest(symptoms: Sequence[Symptom]) -> Symptom:
     """The smallest run that shows the cause which explains the most rows.
 
     A tiny run fits many causes, so the name comes from all the runs together.
+
+    Spec: CHECK-CAUSES
     """
     support: Counter[str] = Counter()
     for each in symptoms:

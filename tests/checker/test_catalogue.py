@@ -5,12 +5,14 @@ python tests/checker/test_catalogue.py rewrites the spec's table of faults.
 
 import re
 import time
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
+import submissions
 import zoo
-from sklearn.tree import DecisionTreeClassifier
 
 import refboost as rb
 from refboost import check
@@ -26,6 +28,7 @@ CODES, THIRDS, NUMBERS = (
     (X[:, 0] // 9 % 3).astype(int),
     X[:, 0] + X[:, 1] ** 2 / 40,
 )
+COIN = cycle((1, -1))
 LINE, STEP = np.arange(4.0)[:, None], np.array([-1, -1, 1, 1])
 
 
@@ -67,22 +70,20 @@ def needs(condition):
     return lambda X, y, count: zoo.adaboost()(X, y, count) if condition(X, y) else 1 / 0
 
 
-def tree_predictor(flip=0, **how):
+def written_tree(mistake):
     def fit(X, y, n_estimators):
-        nodes = zoo.tree(X, y, np.ones(len(y)), how, None)
-        for node in (node for node in nodes if flip and "left" in node):
-            column = X[:, node["feature"]]
-            node["threshold"] = column[column <= node["threshold"]].max() - 1e-9
-        return lambda rows: zoo.descend(nodes, rows)
+        exec(submissions.filled(submissions.TREE, slots), code := {"np": np})
+        root = code["grow"](X, y, 99)
+        return lambda rows: [code["walk"](root, row) for row in rows]
 
+    slots = submissions.RIGHT_TREE | submissions.TREE_MISTAKES[mistake]
     return lambda: check.check_predictor(fit, algorithm="tree")
 
 
-def stump_predictor(criterion=None, **options):
-    def fit(X, y, n_estimators):
-        return DecisionTreeClassifier(random_state=0, **options).fit(X, y)
-
-    return lambda: check.check_predictor(fit, criterion=criterion)
+def predicting(fit, **settings):
+    return lambda: check.check_predictor(
+        lambda X, y, count: partial(rb.predict, fit(X, y, count)), **settings
+    )
 
 
 EARNED_BY = {
@@ -128,7 +129,7 @@ EARNED_BY = {
     "suboptimal-learner": traced(zoo.adaboost(grid=True), criterion="error"),
     "changes-its-arguments": lambda: check.check_function("weighted_error", lambda w, _: w.fill(0)),
     "ignores-its-seed": lambda: check.check_learner(
-        lambda X, y, calls=iter(range(99)): lambda w, seed: lambda rows: y * (-1) ** next(calls)
+        lambda X, y: lambda w, seed: lambda rows: y * next(COIN)
     ),
     "wrong-vote": traced(
         zoo.adaboost(), change=lambda t: np.negative(t["predictions"][:9], out=t["predictions"][:9])
@@ -143,11 +144,11 @@ EARNED_BY = {
     "mean-for-median": traced(zoo.r2(combine=np.mean), "adaboost_r2", y=NUMBERS),
     "suboptimal-split": grown(how={"stride": 5}),
     "unweighted-impurity": grown(how={"unweighted": True}),
-    "worst-split": tree_predictor(sign=-1),
-    "threshold-flip": tree_predictor(flip=1),
+    "worst-split": written_tree("worst-split"),
+    "threshold-flip": written_tree("threshold-flip"),
     "empty-child": grown(change=first("nodes", threshold=999)),
     "limit-ignored": grown(max_depth=1),
-    "stops-early": grown(how={"max_depth": 1}, max_depth=3),
+    "stops-early": grown(how={"max_depth": 1}, max_depth=3, min_samples_leaf=1),
     "wrong-leaf": grown(change=lambda t: t["nodes"][-1].update(value=1 - t["nodes"][-1]["value"])),
     "wrong-prediction": grown(predictions=1 - CODES[:30]),
     "with-replacement": bagged(bootstrap=False),
@@ -155,8 +156,10 @@ EARNED_BY = {
     "wrong-sample": lambda: check.check_function("bootstrap_sample", lambda n, seed: [n] * n),
     "sample-not-used": bagged(change=first("members", sample=[0] * 20)),
     "wrong-mean": traced(ours(rb.bagging_regressor), y=NUMBERS, predictions=NUMBERS),
-    "does-not-converge": stump_predictor(max_depth=1, splitter="random"),
-    "wrong-predictions": stump_predictor("gini"),
+    "does-not-converge": predicting(lambda X, y, count: rb.tree_classifier(X, y, max_depth=1)),
+    "wrong-predictions": predicting(
+        partial(rb.adaboost, learner=rb.trees(max_depth=2)), criterion="gini"
+    ),
     "crash": driven(needs(lambda X, y: False)),
     "hang": driven(lambda X, y, count: time.sleep(9)),
     "garbage": driven(lambda X, y, count: zoo.adaboost()(X, y, count) if len(y) > 2 else None),

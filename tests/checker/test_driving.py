@@ -14,6 +14,7 @@ from sklearn import ensemble, tree
 from sklearn.linear_model import LinearRegression
 
 from refboost.check import assert_conforms, check_command, check_implementation, trace_of
+from refboost.check.drive.implementation import drive
 
 RIGHT = zoo.adaboost()
 
@@ -209,6 +210,17 @@ def test_a_program_is_driven_with_json_lines(trouble, log, expected):
     time_limit = 1.5 if "hang" in expected else 60
     report = check_command(command, examples=0, quick=True, time_limit=time_limit)
     assert outcome(report) == expected, report
+
+
+@pytest.mark.spec("CHECK-DRIVE")
+def test_an_answer_of_predictions_alone_is_judged_by_behaviour():
+    def answerer(cases):
+        for each in cases:
+            fitted = tree.DecisionTreeClassifier(max_depth=3).fit(each.X, each.y)
+            yield {"predictions": fitted.predict(each.X_new or each.X).tolist()}
+
+    report = drive(answerer, examples=0, algorithm="tree")
+    assert (report.grade, "depth 3" in str(report)) == ("conforms", True)
 
 
 @pytest.mark.spec("CHECK-PROGRAM")

@@ -246,7 +246,7 @@ def tree(X, y, w, how, random, features=None, depth=0, nodes=None):
             left = X[:, f] <= t
             costs = [impurity(y[s], w[s], "gini") for s in (left, ~left)]
             sizes = [w[s].sum() if how.get("unweighted") else 1 for s in (left, ~left)]
-            options.append((how.get("sign", 1) * sum(np.divide(costs, sizes)), f, t))
+            options.append((sum(np.divide(costs, sizes)), f, t))
     _, node["feature"], node["threshold"] = min(options)
     left = X[:, node["feature"]] <= node["threshold"]
     for side, rows in (("left", left), ("right", ~left)):

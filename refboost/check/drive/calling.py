@@ -41,6 +41,7 @@ class Failure(NamedTuple):
     is_refusal: bool = False  # a deliberate ValueError
     file: str | None = None  # the author's last line that ran, where it is known
     line: int | None = None
+    lacks_package: bool = False
 
     def as_fault(self, step: str, expected: str) -> Fault:
         found = fault(self.kind, step, "the answer", expected, self.message)
@@ -50,7 +51,10 @@ class Failure(NamedTuple):
 def attempt(
     function: Callable[..., Any], *arguments: Any, time_limit: float = 60, **keywords: Any
 ) -> Any:
-    """The function's result, or a Failure. Only an AdapterError gets through."""
+    """The function's result, or a Failure. Only an AdapterError gets through.
+
+    Spec: CHECK-CRASHES
+    """
     hung_at: list[FrameLine] = []
     try:
         with warnings.catch_warnings(), _limited(time_limit, hung_at):
@@ -62,8 +66,8 @@ def attempt(
         if hung_at or isinstance(cause, _TimeIsUp):
             return Failure("hang", f"nothing after {time_limit:g} seconds", False, *_place(hung_at))
         frames = list(traceback.walk_tb(cause.__traceback__))
-        place = _place(frames[::-1])
-        return Failure("crash", f"{type(cause).__name__}: {cause}", _is_refusal(cause), *place)
+        message, place = f"{type(cause).__name__}: {cause}", _place(frames[::-1])
+        return Failure("crash", message, _is_refusal(cause), *place, isinstance(cause, ImportError))
 
 
 def _place(innermost_first: Sequence[FrameLine]) -> tuple[str | None, int | None]:

@@ -35,7 +35,7 @@ def check_command(
     The program reads {"X", "y", "n_estimators"} lines until its input ends, and answers each with
     a line that has a trace's steps and its "predictions", or those alone. It need not flush.
 
-    Spec: CHECK-DRIVE
+    Spec: CHECK-PROGRAM
     """
     time_limit = real_number("time_limit", time_limit, 0.001, 1e6)
     answerer = partial(_answers, command, time_limit)

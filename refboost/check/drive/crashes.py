@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from refboost._base import Ints
 from refboost.check.drive.calling import Answerer, Failure
 from refboost.check.drive.cases import Case, case
 from refboost.check.report import Symptom, renamed
@@ -47,7 +48,7 @@ def edge_case_behind(
         answer = next(answerer([changed]), None)
         return not isinstance(answer, Failure) or Crash(changed, answer).kind != largest.kind
 
-    def cures_with_twin(label: object) -> bool:
+    def cures_with_twin(label: float) -> bool:
         return cures(np.vstack([X, X[0]]), np.append(y, label))
 
     has_twins = all(len(set(each.case.X)) < len(each.case.X) for each in crashes)
@@ -71,7 +72,7 @@ def may_have_no_edge(each: Case) -> bool:
     return all(np.ptp(left - right) == 0 for left, right in sides) or _has_no_edge(each)
 
 
-def _sides(each: Case) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _sides(each: Case) -> Iterator[tuple[Ints, Ints]]:
     """The classes' counts left and right of each threshold. The first has all rows on the left."""
     indicators = (np.array(each.y) == np.unique(each.y)[:, None]).astype(np.int64)
     yield indicators.sum(axis=1), np.zeros(len(indicators), np.int64)

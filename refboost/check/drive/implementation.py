@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from refboost.check.drive import predictor
 from refboost.check.drive.calling import AdapterError, Answerer, Failure, attempt
 from refboost.check.drive.cases import Case, Suite, case, simpler, suite_for
 from refboost.check.drive.crashes import Crash, edge_case_behind, may_have_no_edge, symptoms_of
+from refboost.check.drive.predictor import judge_predictions
 from refboost.check.judge.verdicts import judge_runs
 from refboost.check.report import Report, clearest, could_not_run, failed
 from refboost.check.trace.algorithms import ALGORITHMS
@@ -23,6 +23,7 @@ from refboost.inputs.arguments import real_number, whole_number
 FEW_ROWS = 20  # a learner that resamples, or will not split so few rows, may find no edge in them
 MAX_DIAGNOSES = 4  # kinds of crash; each costs up to four more runs
 SHRINKING_RUNS = {False: 1500, True: 60}  # by `quick`
+PLAINEST = {"rounds": "adaboost", "members": "bagging", "nodes": "tree"}  # for each kind of steps
 
 
 class Evidence(NamedTuple):
@@ -92,13 +93,13 @@ def drive(
         suite = suite_for(declared, n_classes, examples, seed, quick)
         answers = answerer(suite.ordinary)
         first = next(answers)
-        if "algorithm" not in settings and (claims := _claims(first))["algorithm"] != name:
-            options = {"examples": examples, "seed": seed, "quick": quick, "n_classes": n_classes}
-            return drive(answerer, **options, **claims, **settings)
-        if isinstance(first, Mapping) and first.keys() & {"predictions", *_STEPS} == {
-            "predictions"
-        }:
-            return predictor.judge_predictions(answerer, name, settings)
+        fields = first if isinstance(first, Mapping) else {}
+        if "algorithm" not in settings and (claimed := _algorithm_of(fields)) != name:
+            settings |= {"algorithm": claimed, "n_classes": n_classes}
+            return drive(answerer, examples=examples, seed=seed, quick=quick, **settings)
+        if "predictions" in fields and not fields.keys() & PLAINEST.keys():
+            settings |= {"n_classes": n_classes} if n_classes else {}
+            return judge_predictions(answerer, name, settings)
         settings |= {"algorithm": name, "task": suite.task}
         evidence = Evidence({}, [], [], {})
         _collect(evidence, suite.ordinary, chain([first], answers), settings)
@@ -107,14 +108,9 @@ def drive(
         return could_not_run(name, str(cause))
 
 
-_STEPS = {"rounds": "adaboost", "members": "bagging", "nodes": "tree"}
-
-
-def _claims(answer: Any) -> dict[str, Any]:
-    """The algorithm that an answer names, or else the plainest that has its kind of steps."""
-    fields = answer if isinstance(answer, Mapping) else {}
-    names = [str(fields.get("algorithm")).lower(), *(_STEPS[k] for k in _STEPS if k in fields)]
-    return {"algorithm": next((name for name in names if name in ALGORITHMS), "adaboost")}
+def _algorithm_of(answer: Mapping[str, Any]) -> str:
+    names = [str(answer.get("algorithm")).lower(), *(PLAINEST[k] for k in PLAINEST if k in answer)]
+    return next((name for name in names if name in ALGORITHMS), "adaboost")
 
 
 def _driven(
@@ -154,7 +150,7 @@ def _collect(
             evidence.runs[each] = result
         elif result.is_refusal and (len(each.y) < FEW_ROWS or may_have_no_edge(each)):
             evidence.refusals.append(Crash(each, result))
-        elif result.message.startswith(("ImportError", "ModuleNotFound")) and not evidence.runs:
+        elif result.lacks_package and not evidence.runs:
             raise AdapterError(result.message)
         else:
             evidence.crashes.append(Crash(each, result))

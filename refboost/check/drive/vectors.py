@@ -107,6 +107,7 @@ def _samples() -> Iterator[dict[str, Any]]:
 
 
 def _stump(stump: exact.Stump, X: Any) -> dict[str, Any]:
+    assert not isinstance(stump.split, exact.SubsetSplit)  # no vector has categories
     feature, threshold, missing_left = stump.split or (None, math.inf, None)
     return {
         "feature": feature, "threshold": float(threshold), "missing_left": missing_left,

@@ -61,7 +61,7 @@ def judge_boosting(
     )
     learner, search = _learner(runs, inferred.audits, is_known=not bad_rounds)
     is_exhaustive = search is not None and search.is_exhaustive
-    bad_counts = []
+    bad_counts: list[Symptom] = []
     for k in (k for k, outcome in outcomes.items() if not outcome.fault and not bad_rounds):
         at_edges += _outvoted(k, runs[k], inferred.audits[k])
         bad_counts += _miscounted(k, runs[k], inferred.audits[k], is_exhaustive)
@@ -160,7 +160,8 @@ def _arithmetic(run: Run, inferred: Inference) -> Finding:
 
 def _edge_cases(runs: Sequence[Run], inferred: Inference, outcomes: dict[int, Outcome]) -> Finding:
     steps = [(runs[k], step) for k in outcomes for step in inferred.audits[k].steps]
-    notes = [note for each in (*(s for _, s in steps), *outcomes.values()) for note in each.notes]
+    notes = [note for _, step in steps for note in step.notes]
+    notes += [note for outcome in outcomes.values() for note in outcome.notes]
     if notes or any(s.perfect or s.error > 1 - 1 / run.n_classes - 1e-6 for run, s in steps):
         return passed(conventions=notes)
     return not_checked("no perfect learner, and no learner without an edge, came up")
@@ -176,7 +177,7 @@ def _learner(
         return not_checked("AdaBoost.R2 allows any regressor"), None
     if trace.resampled:
         return passed(conventions=["rows are resampled by weight, as declared"]), None
-    choices = []
+    choices: list[Choice] = []
     for k in sorted(range(len(runs)), key=lambda k: runs[k].size, reverse=True):
         # After a perfect learner the run is decided, and libraries go on in many ways.
         perfect = [step.perfect for step in audits[k].steps]

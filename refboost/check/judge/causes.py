@@ -68,8 +68,9 @@ def _mistakes(run: Run) -> Iterator[Mistake]:
     yield Mistake("flipped-update", update=lambda at: at.weights / at.factors)
     yield Mistake("alpha-left-out", update=lambda at: at.weights * np.exp(2 * at.losses))
     yield Mistake("alpha-left-out", update=lambda at: at.weights * np.exp(at.losses))
-    for log1p, right in product((np.log1p, lambda odds: 2 * np.log1p(odds**0.5)), (True, False)):
-        yield Mistake("log1p-alpha", log_odds=log1p, weights_stay_right=right)
+    for right in (True, False):
+        log1p = Mistake("log1p-alpha", log_odds=np.log1p, weights_stay_right=right)
+        yield from (log1p, log1p._replace(log_odds=lambda odds: 2 * np.log1p(odds**0.5)))
     yield Mistake("log-base", log_odds=np.log10)
     yield Mistake("log-base", log_odds=np.log2)
     yield Mistake("inverted-odds", log_odds=lambda odds: -float(np.log(odds)))
@@ -127,7 +128,10 @@ def _trained_stumps(run: Run, m: int, weights: Floats) -> Iterator[Floats]:
 
 
 def suspects(run: Run, n_right: int, loss: str) -> tuple[str, ...]:
-    """The mistakes that reproduce a run which goes wrong after `n_right` rounds."""
+    """The mistakes that reproduce a run which goes wrong after `n_right` rounds.
+
+    Spec: CHECK-CAUSES
+    """
     names = (
         mistake.name
         for mistake, form in product(_mistakes(run), (0.5, 1.0))

@@ -1,7 +1,7 @@
 """Checking one trace, or the runs of one implementation together."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,11 @@ from refboost.check.report import ASPECTS, Report, Symptom, clearest, failed, pa
 from refboost.check.trace.format import read_trace
 from refboost.check.trace.runs import Run, run_of
 
-JUDGES = {"nodes": judge_tree, "members": judge_bagging, "rounds": lambda r: judge_boosting([r])}
+JUDGES: dict[str, Callable[[Run], Report]] = {
+    "rounds": lambda run: judge_boosting([run]),
+    "members": judge_bagging,
+    "nodes": judge_tree,
+}
 
 
 def check_trace(trace: Mapping[str, Any] | str | os.PathLike[str]) -> Report:
@@ -46,7 +50,8 @@ def _judge_apart(
     """Trees and samples need no convention in common, so each run is judged by itself."""
     reports = [JUDGES[run.algorithm.steps](run) for run in runs]
     shown = max((reports[k] for k in ordinary), key=lambda r: r.informative, default=reports[0])
-    findings, at_edges = {}, list(crashes)
+    findings: dict[str, Any] = {}
+    at_edges = list(crashes)
     for aspect in ASPECTS:
         symptoms = [
             Symptom(k, runs[k].size, replace(found, input=runs[k].input), (found.name,))

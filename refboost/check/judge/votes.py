@@ -88,8 +88,9 @@ def _suspects(run: Run, alphas: Floats, weights: Sequence[Floats], room: float) 
 
     def reproduces(outputs: Array, alphas: Floats) -> bool:
         winners = winners_of(totals_of(outputs, alphas, run.n_classes), room)
-        # A vote in which most rows are tied would fit any predictions at all.
-        return bool(accepted(winners, run.final).all() and winners.all(axis=1).mean() <= 0.5)
+        first, last = winners.argmax(axis=1), run.n_classes - 1 - winners[:, ::-1].argmax(axis=1)
+        ways = first, last, np.where(first == last, first, ZERO)  # to break ties
+        return bool(alphas.any()) and any((way == run.final).all() for way in ways)
 
     names = []
     if np.isinf(run.alphas.values).any():

@@ -14,7 +14,7 @@ from refboost.check.trace.recorder import Recorder
 from refboost.check.trace.sklearn_traces import trace_of_sklearn
 from refboost.inputs.training import Dataset
 from refboost.learners.options import features_to_draw
-from refboost.learners.protocol import innermost, options_of
+from refboost.learners.protocol import Wrapper, options_of
 from refboost.learners.resampling import Resampled
 from refboost.learners.stump.learner import StumpLearner
 from refboost.learners.tree.nodes import Tree
@@ -62,14 +62,14 @@ def _json_labels(classes: Array) -> Array:
 def _boosted(model: BoostedModel, data: Dataset, labels: Labels, head: dict[str, Any]) -> Recorder:
     if model.algorithm not in ALGORITHMS:
         remedy = (
-            f"Each class has a run of {each_class.name} against the rest: fit and check one of those."
+            f"Each class has a run of {each_class.name} against the rest: check one of those."
             if (each_class := model.variant.for_each_class)
             else "Record its rounds as those of the algorithm that it follows, with Recorder."
         )
         raise ValueError(f"model is a {model.algorithm}, which a trace cannot hold. {remedy}")
     if options := options_of(model.learner):
         head["resampled"] = isinstance(model.learner, Resampled)
-        if isinstance(innermost(model.learner), StumpLearner):
+        if isinstance(model.learner, StumpLearner):
             head |= {"criterion": options.criterion, "categories": options.categories}
     head["learning_rate"] = model.learning_rate
     recorder = Recorder(model.algorithm, data.X, labels(data.y), **head)
@@ -84,7 +84,7 @@ def _boosted(model: BoostedModel, data: Dataset, labels: Labels, head: dict[str,
 def _tree_settings(model: Model, n_features: int) -> dict[str, Any]:
     """Empty unless the trees were grown by our learner, on the very weights that it was given."""
     options = options_of(model.learner)
-    if options is None or isinstance(model.learner, Resampled):
+    if options is None or isinstance(model.learner, Wrapper):
         return {}
     n_drawn = features_to_draw(options.max_features, n_features)
     return asdict(options) | {"max_features": n_drawn or None}
@@ -94,15 +94,16 @@ def _bagged(model: BaggedModel, data: Dataset, labels: Labels, head: dict[str, A
     sampling = model.sampling
     settings = _tree_settings(model, sampling.n_features or data.X.shape[1])
     size = sampling.n_samples if sampling.strata is None else "balanced"
+    # A stump's sides are not labelled as leaves are, so its nodes would mislead.
+    has_nodes = bool(settings) and not isinstance(model.learner, StumpLearner)
     recorder = Recorder(
-        "forest" if settings.get("max_features") else "bagging", data.X, labels(data.y),
+        "forest" if has_nodes and settings["max_features"] else "bagging", data.X, labels(data.y),
         bootstrap=sampling.bootstrap, max_samples=size, **head, **settings,
     )  # fmt: skip
     votes = list(member_outputs(model, data.X))
     is_soft = any(vote.ndim > 1 for vote in votes)
     for m, (member, vote) in enumerate(zip(model.members, votes, strict=True)):
-        # A stump's sides are not labelled as leaves are, so its nodes would mislead.
-        tree = member.hypothesis if settings and isinstance(member.hypothesis, Tree) else None
+        tree = member.hypothesis if has_nodes and isinstance(member.hypothesis, Tree) else None
         shares = None
         if is_soft:
             shares = vote if vote.ndim > 1 else np.eye(model.n_classes)[vote]
