@@ -29,7 +29,7 @@ from refboost.learners.subsets import Subset
 from refboost.numerics.jit import CRITERIA
 
 EACH_CRITERION = pytest.mark.parametrize("criterion", CRITERIA)
-PATHS = {  # the sizes from which the blocks and the screen are used
+PATHS = {  # the sizes from which blocks are used, and from which the screen and the chunks are
     "plain": (math.inf, math.inf),
     "blocks": (0, math.inf),
     "screen": (math.inf, 0),
@@ -44,6 +44,7 @@ def search(data, criterion, path="plain", levels=(), **options):
     with (
         mock.patch.multiple(presorting, ROWS_FOR_BLOCKS=rows, CELLS_FOR_SCREEN=cells),
         mock.patch.object(threads, "CELLS_FOR_THREADS", 0),
+        mock.patch.multiple(two_classes, ROWS_FOR_CHUNKS=cells, FEW_STRETCHES=0),
     ):
         return learner(data.X, data.y)(data.weights, 0)
 
@@ -191,6 +192,27 @@ def test_the_block_search_sweeps_few_rows(criterion, digits):
     where = two_classes._candidates(prepared, np.full(1500, 7.0), 1e-12)[0].where
     assert len(where) <= (1 if digits == 0 else 20)
     assert set(where[:, 0]) == {0}
+
+
+@pytest.mark.spec("STUMP-BLOCKS")
+@EACH_CRITERION
+@pytest.mark.parametrize("seed", range(3))
+def test_chunks_bound_a_stretch_closely_from_both_sides(criterion, seed):
+    random = np.random.RandomState(seed)
+    X, weights = np.round(random.randn(499, 3) * [1e6, 1e6, 9]), random.rand(499)
+    y = (X[:, 0] / 1e6 + X[:, 2] / 9 + random.randn(499) > 0).astype(int)
+    X[random.rand(499, 3) < np.outer(y ^ seed % 2, [0.2, 0, 0.2])] = math.nan
+    prepared, (bounds, to_beat) = problem(X, y, criterion), np.empty((2, 3))
+    weights.flags.writeable = False
+    stretches, *sums = two_classes._candidates(prepared, weights, 1e-12)
+    arguments = prepared.ordered.entries, weights, stretches, *sums, prepared.criterion
+    shortcuts.tighten_bounds(*arguments, bounds, to_beat)
+    gains = np.array([search(Data(X[:, [f]], y, weights), criterion).gain for f in range(3)])
+    least = kernel.unsplit_cost(prepared.criterion, *sums[1][0]) - gains * weights.sum()
+    assert ((least - 20 < bounds) & (bounds < least + 1e-9) & (least < to_beat + 1e-9)).all()
+    assert (to_beat < least + 6)[:2].all()
+    kept = two_classes._tightened(prepared, stretches, weights, 1e-12, *sums).where[:, 0]
+    assert (gains.argmax() in kept, 1 in kept) == (True, False)
 
 
 @pytest.mark.spec("STUMP-BLOCKS")

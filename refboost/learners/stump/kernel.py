@@ -11,6 +11,8 @@ remainder δ, whose entropy of δ·ln(1/δ) would be enough to break a tie.
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from refboost._base import Array, Floats
 from refboost.numerics.jit import ERROR, GINI, kernel, subroutine
 
@@ -71,7 +73,7 @@ def moved(entry: int, weights: Floats, neg: float, pos: float) -> tuple[float, f
 def summed(entries: Array, f: int, start: int, stop: int, weights: Floats) -> tuple[float, float]:
     """Neg and pos of a stretch of feature f."""
     neg = pos = 0.0
-    for i in range(start, stop):
+    for i in range(np.uint64(start), np.uint64(stop)):  # unsigned: no test for a negative index
         neg, pos = moved(entries[f, i], weights, neg, pos)
     return neg, pos
 

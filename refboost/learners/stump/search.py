@@ -11,13 +11,15 @@ from refboost.learners.stump.cut import Cut
 from refboost.learners.stump.kernel import ROW, Stretches
 from refboost.learners.stump.levels import Categories, list_levels, rate, subset_cut
 from refboost.learners.stump.presorting import N_BLOCKS, Blocks, SortedData, presort
-from refboost.learners.stump.shortcuts import promising_blocks, screen, sum_blocks
+from refboost.learners.stump.shortcuts import promising_blocks, screen, sum_blocks, tighten_bounds
 from refboost.learners.stump.threads import Threads
 from refboost.numerics.ties import tie_band
 
 # The screen gets one side by subtraction. A remainder δ of up to a band has an entropy of
 # δ·ln(1/δ), which is under 30 bands, and two costs are compared.
 SCREEN_BANDS = 256
+ROWS_FOR_CHUNKS = 30_000  # below this, blocks are too short to gain from tighter bounds
+FEW_STRETCHES = 4  # about as many as those bounds would leave
 LIGHT = 1e-6  # a side with less of the weight has lost too many digits to a subtraction
 
 
@@ -98,11 +100,12 @@ def _candidates(problem: Problem, weights: Floats, band: float) -> tuple[Stretch
     if data.blocks is None:
         stretches = data.whole
         if len(features) < len(data.features):
-            stretches = Stretches(stretches.where[features], stretches.before[features])
+            stretches = Stretches(*(array[features] for array in stretches))
         kernels.sum_columns(data.entries, stretches.where, weights, missing, totals)
     else:
         stretches = _promising(problem, data.blocks, features, weights, band, missing, totals)
-        stretches = _swept_in_threads(problem, stretches, weights, band, missing, totals)
+        if len(weights) >= ROWS_FOR_CHUNKS and len(stretches.where) > FEW_STRETCHES:
+            stretches = _tightened(problem, stretches, weights, band, missing, totals)
     return stretches, missing, totals
 
 
@@ -134,35 +137,28 @@ def _promising(
         len(features),
         len(features) * len(weights),
     )
-    missing[features] = sums[:, -2:]
-    found, bounds = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2))), np.empty(room)
-    count, enough = promising_blocks(
+    found = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2)))
+    count = promising_blocks(
         features, sums.reshape(-1, N_BLOCKS, 2), blocks.edges, blocks.has_cuts,
-        problem.criterion, band, totals, found, bounds,
+        problem.criterion, band, missing, totals, found, np.empty(room),
     )  # fmt: skip
-    return _where(found, bounds[:count] <= enough)
+    return Stretches(found.where[:count], found.before[:count])
 
 
-def _swept_in_threads(
+def _tightened(
     problem: Problem, stretches: Stretches, weights: Floats, band: float,
     missing: Floats, totals: Floats,
 ) -> Stretches:  # fmt: skip
-    """Where threads can share the sweeps, only the stretches that tie with the best of them."""
-    data, costs = problem.ordered, np.empty(len(stretches.where))
-    n_cells = 4 * len(costs) * len(weights) // N_BLOCKS  # a sweep reads its weights in no order
-    if not problem.threads.would_share(n_cells):
-        return stretches
+    """The stretches that can still win or tie under the bounds of their chunks."""
+    bounds, to_beat = np.empty((2, len(stretches.where)))
 
-    def sweep(some: slice) -> None:
-        kernels.first_best_cut(
-            data.entries, data.n_present, weights, Stretches(*(a[some] for a in stretches)),
-            missing, totals, problem.criterion, -math.inf, 0.0, costs[some],
+    def tighten(some: slice) -> None:
+        tighten_bounds(
+            problem.ordered.entries, weights, Stretches(*(array[some] for array in stretches)),
+            missing, totals, problem.criterion, bounds[some], to_beat[some],
         )  # fmt: skip
 
-    problem.threads.share(sweep, len(costs), n_cells)
-    return _where(stretches, costs <= costs.min() + band * totals[0].sum())
-
-
-def _where(stretches: Stretches, is_kept: Array) -> Stretches:
-    (kept,) = is_kept.nonzero()
-    return Stretches(stretches.where.take(kept, axis=0), stretches.before.take(kept, axis=0))
+    n_rows = len(bounds) * len(weights) // N_BLOCKS
+    problem.threads.share(tighten, len(bounds), 3 * n_rows)  # each is as slow as three cells
+    is_kept = bounds <= to_beat.min() + 2 * band * totals[0].sum()
+    return Stretches(*(array[is_kept] for array in stretches))

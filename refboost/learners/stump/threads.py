@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 CELLS_FOR_THREADS = 400_000  # below this, waking a thread costs more than it saves
 
@@ -13,25 +13,19 @@ class Threads:
         self._count = count
         self._pools: dict[int, ThreadPoolExecutor] = {}  # by process: a fork copies no thread
 
-    def would_share(self, n_cells: int) -> bool:
-        return self._count > 1 and n_cells >= CELLS_FOR_THREADS
-
     def share(self, work: Callable[[slice], object], n_items: int, n_cells: int) -> None:
         """Run `work` on slices that cover the items, one on this thread and one on each other.
 
         The items must not depend on each other, so that the number of threads changes no bit.
         """
-        count = min(self._count, n_items) if self.would_share(n_cells) else 1
+        count = min(self._count, n_items) if n_cells >= CELLS_FOR_THREADS else 1
         if count <= 1:
             work(slice(0, n_items))
             return
-        pool = self._pools.get(os.getpid()) or self._pools.setdefault(
-            os.getpid(), ThreadPoolExecutor(self._count - 1)
-        )
-        mine, *others = (
-            slice(*pair) for pair in pairwise(n_items * k // count for k in range(count + 1))
-        )
-        futures = [pool.submit(work, items) for items in others]
+        if os.getpid() not in self._pools:
+            self._pools[os.getpid()] = ThreadPoolExecutor(self._count - 1)
+        mine, *others = starmap(slice, pairwise(n_items * k // count for k in range(count + 1)))
+        futures = [self._pools[os.getpid()].submit(work, items) for items in others]
         work(mine)
         for future in futures:
             future.result()
