@@ -195,7 +195,7 @@ def test_a_name_may_differ_by_spaces():
 @pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.coo_array, lambda X: X.astype(object)])
 def test_sparse_matrices_and_arrays_of_objects_give_the_dense_arrays_model(form):
     X, y = noisy(30)
-    X[X < np.median(X)] = 0
+    X[np.median(X) > X] = 0
     model = rb.forest_classifier(form(X), y, 3)
     assert model == rb.forest_classifier(X, y, 3)
     assert np.array_equal(rb.predict_proba(model, form(X)), rb.predict_proba(model, X))

@@ -48,6 +48,9 @@ VARIANTS = {
     "R's row names": "\n".join(f"{f'r{i},' * (i > 0)}{row}" for i, row in enumerate(CLEAN.split())),
     "two files joined": CLEAN.replace("0.5,", CLEAN.split()[0] + "\n0.5,"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "a row of totals": CLEAN + "17.75,140,Total,\n",
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "full-width digits": CLEAN.replace("2.25", "２．２５"),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -84,7 +87,7 @@ def test_a_clean_file_gives_the_librarys_model(run, tmp_path):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_variants_give_the_clean_files_result(run, name):
     expected = run(CLEAN)
-    assert run(VARIANTS[name]) == run(CLEAN, new=VARIANTS[name]) == expected
+    assert run(VARIANTS[name]).out == run(CLEAN, new=VARIANTS[name]).out == expected.out
     assert expected.code == 0
 
 
@@ -128,6 +131,7 @@ def test_parquet_and_other_layouts_at_prediction(run):
         (CLEAN.replace("green", "Red"), "both 'red' and 'Red' in line 6"),
         (b"\x89PNG\r\n\x1a\n\0", "another format"),
         (b"PK\x03\x04 and no more", "damaged"),
+        (CLEAN.replace("green", "green\0"), "Line 6 holds a NUL"),
         (b"PAR1 and no more", "damaged"),
         (gzip.compress(CLEAN.encode())[:40], "damaged"),
         ('a,kind\n"1,500",x\n"2,250",y\n', "decimals or thousands"),
@@ -202,7 +206,7 @@ def test_every_algorithm_with_weights_and_scores(command, wine, tmp_path, algori
     )
     assert rb.load(model) == getattr(rb, algorithm)(X, y, sample_weight=weights, seed=3, **few)
     assert all(word in result.out for word in ("Training", "Held-out", "on 30 rows", "Test"))
-    assert ("out-of-bag" in result.out.lower()) == isinstance(rb.load(model), rb.BaggedModel)
+    assert ("of bag" in result.out.replace("-", " ")) == isinstance(rb.load(model), rb.BaggedModel)
     explained = command("explain", model, path, "--target", "kind").out
     assert explained.strip() == str(rb.explain(rb.load(model), X, y))
 
@@ -288,9 +292,10 @@ def test_mistakes_on_the_command_line_are_one_line_and_lose_nothing(command, win
         ((*fit, "samme", "--output", old, "--ordered", "w=1,3"), "has '2' in line 3"),
         ((*fit, "samme", "--output", old, "--test", bad), "'two' in line 121"),
         (("fit", other, "--target", "a", "--output", old), "is a JSON file"),
+        ((*fit, "samme", "--output", old, "--n-estimators", 0), "--n-estimators is 0"),
         (("predict", path, path), "not a usable model file"),
         (("reproduce", "nothing"), "'nothing' is not one of"),
-        (("check",), "trace files"),
+        (("check",), "one or more files"),
     ):
         result = command(*arguments)
         assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True), result
@@ -362,6 +367,15 @@ def test_fit_says_how_it_read_each_column(fitted):
         r"zone category with 2 levels: \x1b[2J, N",
         r"y target, 2 classes: 'a', 'b\x07'",
     ]
+
+
+def test_fit_prints_an_honest_estimate_or_says_why_it_has_none(fitted):
+    text = "x,y\n" + "".join(f"{i},{i % 3 == 0}\n" for i in range(20))
+    model, result = fitted(text)
+    X, y = np.arange(20)[:, None], np.arange(20) % 3 == 0
+    assert result.out.endswith(f"{rb.evaluate(model, X, y, out_of_bag=True)}\n")
+    assert "Fit it with --bootstrap, or" in fitted(text, "--no-bootstrap")[1].out
+    assert "pass --holdout" in fitted(text, "--algorithm", "samme")[1].out
 
 
 def test_test_labels_are_matched_to_the_classes(fitted, tmp_path):

@@ -1,20 +1,18 @@
 """refboost fit."""
 
 import csv
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import numpy as np
 
 import refboost as rb
 from refboost._base import Array
 from refboost.bagging.forests import FOREST_CLASSIFIER, FOREST_REGRESSOR
-from refboost.bagging.out_of_bag import NoHonestEstimate
-from refboost.cli.keywords import fitter, keyword_options
+from refboost.cli.keywords import as_options, fitter, keyword_options
 from refboost.cli.options import FILE, Reading, note, table_options
-from refboost.explaining.document import Document, printable, table
+from refboost.cli.summary import how_read, scores
+from refboost.explaining.document import printable
 from refboost.files.plumbing import writable_target
 from refboost.inputs.columns import LABELS, Columns
 from refboost.inputs.features import encoded, learn_features
@@ -22,19 +20,15 @@ from refboost.inputs.labels import (
     classes_and_codes,
     codes_of,
     holds_labels,
-    listing,
+    known_codes,
     target_column,
     targets_of,
     typed_labels,
 )
-from refboost.inputs.writing import described
 from refboost.models.variant import VARIANTS, Variant
-from refboost.numerics.generator import stream, subset
 
 if TYPE_CHECKING:
     from refboost.files.tables.reading import Data
-
-MOST_LISTED = 40  # columns that get a line each; above that, plain numbers share one
 
 
 def name_and_levels(text: str) -> tuple[str, tuple[str, ...]]:
@@ -93,33 +87,20 @@ def fit(
     fit_to = fitter(variant, options)
     rows, columns, classes = _learned(rows, variant)
     # All that can be wrong with a file is found before the fit, and before the output is replaced.
-    tested = test and read_for_model(test, columns, classes, roles, *reading)
-    if tested:
-        tested = tested._replace(X=encoded(tested.X, columns))
-        if classes is None:
-            targets_of(tested.y, columns.target)
+    tested = None
+    if test:
+        tested = _checked(read_for_model(test, columns, classes, roles, *reading), columns, classes)
     for line in (*rows.notes, *(f"{test}: {line}" for line in (tested.notes if tested else ()))):
         note(line)
-    click.echo(f"{_how_read(rows, columns, classes, target)}\n")
-
-    model = fit_to(rows.X, rows.y, sample_weight=rows.weights)
+    try:
+        model = fit_to(rows.X, rows.y, sample_weight=rows.weights)
+    except ValueError as cause:
+        raise ValueError(as_options(str(cause))) from None
     rb.save(model, output)
     saved = f"Saved {repr(model).strip('<>')}, fitted on {rows.X.n_rows} rows, to {output}"
-    click.echo(printable(saved))
-    click.echo(f"Training {_score(model, rows)}")
-    if isinstance(model, rb.BaggedModel):
-        try:
-            estimate = rb.out_of_bag(model, rows.X, rows.y)
-            click.echo(f"Out-of-bag {_worded(model, estimate.error, int(estimate.covered.sum()))}")
-        except NoHonestEstimate as cause:
-            click.echo(f"No out-of-bag estimate: {cause}")
-    if holdout:
-        n = rows.X.n_rows
-        order = subset(n, stream(options["seed"] or 0, 2**32), n)  # a stream that no member uses
-        held, kept = map(rows.rows, np.split(order, [min(n - 1, max(1, round(holdout * n)))]))
-        click.echo(f"Held-out {_score(fit_to(kept.X, kept.y, sample_weight=kept.weights), held)}")
-    if tested:
-        click.echo(f"Test {_score(model, tested)}")
+    click.echo(f"{how_read(rows, classes, target)}\n\n{printable(saved)}")
+    for line in scores(model, rows, tested, holdout, fit_to, options["seed"] or 0):
+        click.echo(line)
 
 
 def _forest_for(rows: "Data") -> Variant:
@@ -138,39 +119,10 @@ def _learned(rows: "Data", variant: Variant) -> tuple["Data", Columns, Array | N
     return rows._replace(X=rows.X._replace(read=(columns, features))), columns, classes
 
 
-def _how_read(rows: "Data", columns: Columns, classes: Array | None, target: str) -> Document:
-    assert rows.X.read is not None
-    gaps = np.isnan(rows.X.read[1]).sum(axis=0).tolist()
-
-    def lines() -> Iterator[tuple[str, str, Any]]:
-        plain = {j for j, kind in enumerate(columns.kinds) if described(kind) == "number"}
-        merged = plain if columns.count > MOST_LISTED and len(plain) > 1 else set()
-        for j, kind in enumerate(columns.kinds):
-            if j not in merged:
-                yield columns.name(j), described(kind), gaps[j] or ""
-        if merged:
-            yield f"({len(merged):,} columns)", "number", sum(gaps[j] for j in merged) or ""
-
-    what = (
-        described(columns.target)
-        if classes is None
-        else f"{len(classes)} classes: {listing(classes)}"
-    )
-    return Document(
-        (table(["Column", "Read as", "Missing"], [*lines(), (target, f"target, {what}", "")]),)
-    )
-
-
-def _score(model: rb.Model, data: "Data") -> str:
-    guesses = rb.predict(model, data.X)
-    if model.classes is None:
-        with np.errstate(over="ignore"):
-            losses = np.square(guesses - targets_of(data.y, model.columns.target))
-    else:
-        losses = codes_of(guesses, model.classes) != codes_of(data.y.values, model.classes)
-    return _worded(model, float(np.average(losses, weights=data.weights)), len(losses))
-
-
-def _worded(model: rb.Model, error: float, n_rows: int) -> str:
-    figure = f"mean squared error: {error:.6g}" if model.classes is None else f"error: {error:.2%}"
-    return f"{figure} on {n_rows} rows"
+def _checked(rows: "Data", columns: Columns, classes: Array | None) -> "Data":
+    """A test file, with its cells read."""
+    if classes is None:
+        targets_of(rows.y, columns.target)
+    elif (codes_of(rows.y.values, classes) < 0).all():
+        known_codes(rows.y, classes, rows.X.n_rows)  # which names a label and the classes
+    return rows._replace(X=encoded(rows.X, columns))

@@ -1,5 +1,6 @@
 """The library's keywords as options of `refboost fit`, and back."""
 
+import re
 from collections.abc import Callable
 from dataclasses import asdict, fields
 from functools import partial
@@ -98,3 +99,16 @@ def _learner(variant: Variant, changes: dict[str, Any], is_stump: bool) -> rb.Le
     grow: Any = rb.trees if variant.classifies else rb.regression_trees
     learner: rb.Learner = grow(**options | changes)
     return rb.resampled(learner) if isinstance(variant.learner, Resampled) else learner
+
+
+def as_options(message: str) -> str:
+    """A message of the library's, with the options in place of the keywords that it names."""
+
+    def option(found: re.Match[str]) -> str:
+        name, value = found["name"], found["value"]
+        if name not in _TYPES or ("_" not in name and not value):
+            return found[0]
+        flag = f"--{'no-' * (value == 'False')}{name.replace('_', '-')}"
+        return flag if value in (None, "True", "False") else f"{flag} {value}"
+
+    return re.sub(r"""(?<![\w'"])(?P<name>\w+)(=(["']?)(?P<value>[\w.]*\w)\3)?""", option, message)

@@ -10,7 +10,7 @@ import numpy as np
 
 import refboost as rb
 from refboost._base import Array
-from refboost.cli.options import FILE, Reading, table_options
+from refboost.cli.options import FILE, Reading, note, table_options
 from refboost.explaining.document import printable
 from refboost.inputs.cells import Cells
 from refboost.inputs.features import encoded
@@ -43,6 +43,8 @@ def predict(
         raise ValueError(f"--proba does not apply to {model.algorithm}, a regressor. Remove it.")
     table = read_for_model(data, model.columns, model.classes, Roles(keep=keep), *reading)
     X = encoded(table.X, model.columns)
+    for line in table.notes:
+        note(line)
     header = [*keep, "prediction"]
     columns = [*map(_copied, table.kept), _predictions(model, rb.predict(model, X, n_jobs=n_jobs))]
     if proba and model.classes is not None:

@@ -18,6 +18,10 @@ from refboost.inputs.columns import MISSING, Column, Columns, DateOrder, Mark
 NUMBER_TYPES = (Real, Decimal, np.bool_)
 TIME_TYPES = (datetime.date, np.datetime64)
 DURATION_TYPES = (datetime.timedelta, datetime.time, np.timedelta64)
+# Full-width letters and digits, and spaces that do not break or have no width.
+_LOOK_ALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
+    "\xa0\u2009\u202f\u3000", "    ", "\u200b\ufeff"
+)
 
 
 class Hints(NamedTuple):
@@ -100,8 +104,9 @@ class Distinct(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    """Trimmed, and in one Unicode form."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Trimmed, and in one Unicode form. NFKC would go too far, and make 10² into 102."""
+    plain = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES))
+    return plain.strip()
 
 
 def distinct_of(cells: Cells, markers: Collection[str] = (), *, tidied: bool = True) -> Distinct:

@@ -149,7 +149,7 @@ def require_one_case(found: Distinct, names: list[str]) -> None:
     for name in names:
         if (other := first.setdefault(levels.folded(name), name)) != name:
             raise found.error(
-                list(map(levels.level_name, found.values)).index(name),
+                [tidy(levels.level_name(value)) for value in found.values].index(name),
                 f"has both {other!r} and",
                 "Spell them alike, or if they do differ, pass --case-sensitive.",
             )

@@ -1,6 +1,7 @@
 """y as class indices or as numeric targets."""
 
 import re
+import unicodedata
 from collections import Counter
 from numbers import Real
 from typing import Any
@@ -130,9 +131,9 @@ def typed_labels(cells: Cells) -> Cells:
     """
     if cells.lines is None:  # the file has types of its own
         return cells
-    found = distinct_of(cells)
-    names = [level_name(label) for label in found.values]
-    require_one_case(found, [name for name in names if name.lower() not in TRUTHS])
+    found = distinct_of(cells, tidied=False)
+    names = [unicodedata.normalize("NFC", level_name(label).strip()) for label in found.values]
+    require_one_case(found, [tidy(name) for name in names if name.lower() not in TRUTHS])
     labels, spelling = np.array(names, object), None
     if all(name.lower() in TRUTHS for name in names):
         labels = np.array([name.lower() == "true" for name in names])
@@ -142,7 +143,7 @@ def typed_labels(cells: Cells) -> Cells:
         numbers = [
             int(n) if n.lstrip("+-").isdigit() else float(n.replace(",", ".")) for n in names
         ]
-        if len(set(numbers)) == len(numbers) or all(number % 1 == 0 for number in numbers):
+        if len(set(numbers)) == len(set(names)) or all(number % 1 == 0 for number in numbers):
             labels = np.array(numbers, object)
     return cells._replace(values=labels[found.codes], spelling=spelling)
 

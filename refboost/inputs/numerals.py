@@ -31,7 +31,6 @@ def _grammar(mark: str, groups: str) -> re.Pattern[str]:
 
 _GRAMMARS: dict[Mark, re.Pattern[str]] = {".": _grammar(".", ",'’ "), ",": _grammar(",", ".'’ ")}
 _TO_PLAIN = {".": str.maketrans("", "", ",'’ "), ",": str.maketrans(",", ".", ".'’ ")}
-_SIGNS_AND_SPACES = str.maketrans("−–\xa0\u202f\u2009", "--   ")
 
 
 class Numeral(NamedTuple):
@@ -62,9 +61,11 @@ def numeral_of(text: str) -> Numeral | None:
     """
     if text.lstrip("+-").lower() in ("inf", "infinity") and PLAIN_NUMBER.fullmatch(text):
         return Numeral(text, "", "", "", (".", ","))
-    text = text if text.isascii() else text.translate(_SIGNS_AND_SPACES)
+    text = text.replace("−", "-").replace("–", "-")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = "-" + text[1:-1]
+    elif text.endswith("-") and text[-2:-1].isdigit():  # and a ledger's
+        text = "-" + text[:-1]
     if not (found := _PARTS.fullmatch(text)):
         return None
     sign, before, inner_sign, digits, exponent, gap, after = found.groups("")

@@ -46,7 +46,9 @@ def quantities(
         what = "the text" if isinstance(found.values[k], str) else "the value"
         remedy = f"Correct it, leave it empty if it is missing (or pass --missing), {DECLARE}."
         if not training:
-            remedy = "Write it as in training, or leave a missing cell empty."
+            remedy = (
+                "Write it as in training, or leave it empty if it is missing (or pass --missing)."
+            )
         raise found.error(k, f"must hold {_WANTED[column.kind]} but has {what}", remedy)
     as_float = times.seconds_of if column.kind in ("time", "duration") else _float
     numbers = np.array([as_float(value) for value in exact], np.float64)

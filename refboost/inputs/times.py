@@ -53,7 +53,7 @@ _LAYOUTS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}
 
 def written_time(text: str) -> re.Match[str] | None:
     """The parts of text that has the shape of a date, even of one that no calendar has."""
-    return _TIME.fullmatch(_plain_spaces(text))
+    return _TIME.fullmatch(text)
 
 
 def time_of(text: str, order: DateOrder) -> int | None:
@@ -78,16 +78,12 @@ def duration_of(text: str) -> int | None:
             Decimal(n) * size for n, size in zip(parts, (86_400, 3600, 60, 1), strict=True)
         )
         return int(seconds * SECOND) * (-1 if minus else 1)
-    if not (found := _SPAN.fullmatch(_plain_spaces(text))):
+    if not (found := _SPAN.fullmatch(text)):
         return None
     if (clock := _clock(found) if found["hours"] else 0) is None:
         return None
     clock = clock % DAY if found["zone"] else clock
     return int(found["days"] or 0) * DAY + (-clock if found["sign"] == "-" else clock)
-
-
-def _plain_spaces(text: str) -> str:
-    return text.replace("\u202f", " ").replace("\xa0", " ")
 
 
 @lru_cache(maxsize=2**16)

@@ -48,11 +48,16 @@ def _lines(data: bytes, encoding: str | None) -> list[str]:
         raise ValueError(f"--encoding is {name!r}. Name one such as cp1252 or utf-16.") from None
     except UnicodeError:
         lines = ["\0"]
-    if any("\0" in line for line in lines):
+    damaged = next((i for i, line in enumerate(lines) if "\0" in line), None)
+    if damaged:
+        raise ValueError(f"Line {damaged + 1} holds a NUL, which no text does. Remove it.")
+    if damaged == 0:
         raise ValueError(
             f"It is not {name.removesuffix('-sig')} text, Parquet or a workbook. If it is text, "
             "pass its --encoding, such as cp1252. If it has another format, convert it to CSV."
         )
+    if lines and lines[0].startswith("```") and lines[-1].strip() == "```":  # copied from Markdown
+        lines[0] = lines[-1] = "\n"
     # A byte-order mark stays where an encoding was named, or files were joined.
     return [line.removeprefix("\ufeff") for line in lines]
 

@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from refboost._base import Array, Ints
-from refboost.inputs.cells import tidy
+from refboost.inputs.cells import cells_of, tidy
+from refboost.inputs.kinds import learn
 from refboost.inputs.levels import folded, level_name
 from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_CELLS, require_within
 from refboost.inputs.numerals import numeral_of
 
 Row: TypeAlias = tuple[int, list[Any]]  # its line, from 1, and its cells
 TOP_ROWS = 100  # how far down the header may be
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale")
 
 
 class Layout(NamedTuple):
@@ -72,7 +75,7 @@ def _span(cells: Sequence[Any]) -> int:
 
 
 def _has_number(cells: Sequence[Any]) -> bool:
-    numerals = (numeral_of(level_name(cell).strip()) for cell in cells)
+    numerals = (numeral_of(tidy(level_name(cell))) for cell in cells)
     return any(numeral and numeral.digits and numeral.is_amount for numeral in numerals)
 
 
@@ -133,3 +136,17 @@ def _body(names: list[str], rows: Iterator[Row], separator: str, cell_type: Any)
         require_within(len(lines), MAX_ROWS, "Its rows", "Use a sample of them.")
         require_within(len(lines) * width, MAX_TABLE_CELLS, "Its cells", "Use a sample of rows.")
     return Grid(names, np.concatenate(blocks), np.array(lines, np.int64), separator)
+
+
+def ends_in_totals(grid: Grid) -> bool:
+    """Whether the last row is called a total, and holds the sum of a column above it."""
+    last = grid.cells[-1].tolist() if len(grid.cells) > 3 else []
+    if not any(folded(level_name(cell)).rstrip(":") in _TOTALS for cell in last):
+        return False
+    for j in range(len(last)):
+        with suppress(ValueError):
+            kind, numbers = learn(cells_of(grid.cells[:, j], ""))
+            is_sum = np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-4, atol=0)
+            if kind.kind == "number" and numbers[-1] and is_sum:
+                return True
+    return False

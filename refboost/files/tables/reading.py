@@ -182,15 +182,19 @@ def _data(
     column = in_context(sheet.column, markers, used)
     X = CellTable(sheet.n_rows, len(features), names, lambda k: column(features[k]), None, markers)
     if target is None:
-        return Data(X)
-    data, weights = Data(X, column(target)), None if weight is None else column(weight)
+        return Data(X, notes=sheet.notes)
+    data, weights = (
+        Data(X, column(target), notes=sheet.notes),
+        None if weight is None else column(weight),
+    )
     lacking = distinct_of(column(target), no_target).codes < 0
     if lacking.any():
         if not roles.skip_missing_target or lacking.all():
             raise _no_target(column(target), int(np.argmax(lacking)))
         rows, count = np.flatnonzero(~lacking), int(lacking.sum())
         note = f"Left out {count:,} row{'s' * (count > 1)} with no target."
-        data, weights = data.rows(rows)._replace(notes=(note,)), weights and weights.rows(rows)
+        data = data.rows(rows)._replace(notes=(*data.notes, note))
+        weights = weights and weights.rows(rows)
     return data._replace(weights=weights and _weights(weights))
 
 

@@ -1,0 +1,83 @@
+"""What `refboost fit` prints: how it read each column, and how good the model is."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import refboost as rb
+from refboost._base import Array
+from refboost.bagging.out_of_bag import NoHonestEstimate
+from refboost.cli.keywords import as_options
+from refboost.explaining.document import Document, table
+from refboost.explaining.evaluation import ClassifierEvaluation, Evaluation, RegressorEvaluation
+from refboost.inputs.columns import NUMBER
+from refboost.inputs.labels import listing
+from refboost.inputs.writing import described
+from refboost.numerics.generator import stream, subset
+
+if TYPE_CHECKING:
+    from refboost.files.tables.reading import Data
+
+MOST_LISTED = 40  # columns. Above that, those of plain numbers share a line
+
+
+def how_read(rows: "Data", classes: Array | None, target: str) -> Document:
+    assert rows.X.read is not None
+    columns, features = rows.X.read
+    gaps = np.isnan(features).sum(axis=0).tolist()
+    plain = {j for j, kind in enumerate(columns.kinds) if kind == NUMBER}
+    merged = plain if len(plain) > 1 and columns.count > MOST_LISTED else set()
+    lines = [
+        (columns.name(j), described(kind), gaps[j] or "")
+        for j, kind in enumerate(columns.kinds)
+        if j not in merged
+    ]
+    if merged:
+        lines.append((f"({len(merged):,} columns)", "number", sum(gaps[j] for j in merged) or ""))
+    what = described(columns.target)
+    if classes is not None:
+        what = f"{len(classes):,} class{'es' * (len(classes) > 1)}: {listing(classes)}"
+    lines.append((target, f"target, {what}", ""))
+    return Document((table(["Column", "Read as", "Missing"], lines),))
+
+
+def scores(
+    model: rb.Model, rows: "Data", test: "Data | None", holdout: float | None,
+    fit_to: Callable[..., rb.Model], seed: int,
+) -> Iterator[str]:  # fmt: skip
+    """A line for each estimate, and the tables of the last honest one."""
+    yield _line("Training", _evaluated(model, rows), rows)
+    honest = None
+    if isinstance(model, rb.BaggedModel):
+        try:
+            honest = _evaluated(model, rows, out_of_bag=True)
+            yield _line("Out-of-bag", honest, rows)
+        except NoHonestEstimate as cause:
+            yield f"The {as_options(str(cause))}"
+    if holdout:
+        n = rows.X.n_rows
+        order = subset(n, stream(seed, 2**32), n)  # a stream that no member uses
+        held, kept = map(rows.rows, np.split(order, [min(n - 1, max(1, round(holdout * n)))]))
+        try:
+            honest = _evaluated(fit_to(kept.X, kept.y, sample_weight=kept.weights), held)
+        except ValueError as cause:
+            raise ValueError(f"The model is saved, but --holdout failed. {cause}") from None
+        yield _line("Held-out", honest, held)
+    if test:
+        yield _line("Test", honest := _evaluated(model, test), test)
+    advice = "Training rows flatter a model. For an honest estimate, pass --holdout 0.25 or --test."
+    yield advice if honest is None else f"\n{honest}"
+
+
+def _evaluated(model: rb.Model, rows: "Data", *, out_of_bag: bool = False) -> Evaluation:
+    return rb.evaluate(model, rows.X, rows.y, sample_weight=rows.weights, out_of_bag=out_of_bag)
+
+
+def _line(name: str, result: Evaluation, rows: "Data") -> str:
+    if isinstance(result, ClassifierEvaluation):
+        figure = f"error: {result.error:.2%}"
+    else:
+        assert isinstance(result, RegressorEvaluation)
+        figure = f"mean squared error: {result.rmse * result.rmse:.6g}"
+    return f"{name} {figure} on {result.n_rows} rows{', weighted' * (rows.weights is not None)}"
