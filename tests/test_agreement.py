@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from pytest import approx
 from sklearn import ensemble, tree
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from strategies import noisy
 
 import refboost as rb
 from refboost import datasets
+from refboost import sklearn as estimators
 
 SEEDS = pytest.mark.parametrize("seed", range(4))
 
@@ -40,6 +43,55 @@ def test_samme_has_the_same_errors_and_alphas(n_classes, rate, seed):
     assert [each.alpha for each in ours.rounds] == approx(theirs.estimator_weights_, rel=1e-9)
     assert np.array_equal(rb.predict(ours, X), theirs.predict(X))
     assert rb.feature_importances(ours) == approx(theirs.feature_importances_)
+
+
+@pytest.mark.spec("TREE-PRUNE")
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_pruned_and_limited_trees_are_the_same(criterion):
+    is_regression = criterion == "squared_error"
+    X, y = noisy(500, None if is_regression else 3, 6)
+    data = X[:400], y[:400], np.random.RandomState(0).uniform(0.5, 2, 400)
+    name = "DecisionTreeRegressor" if is_regression else "DecisionTreeClassifier"
+    # Without a least decrease, scikit-learn splits a pure node whose impurity rounds above 0.
+    pair = [
+        getattr(module, name)(criterion=criterion, min_samples_leaf=15, min_impurity_decrease=1e-12)
+        for module in (estimators, tree)
+    ]
+    ours, theirs = (each.cost_complexity_pruning_path(*data) for each in pair)
+    assert ours.ccp_alphas == approx(theirs.ccp_alphas)
+    assert ours.impurities == approx(theirs.impurities)
+    middle = ours.ccp_alphas[-7:-5].mean()
+    for limit in ({"ccp_alpha": middle}, {"min_impurity_decrease": middle}, {"max_leaf_nodes": 9}):
+        ours, theirs = (clone(each).set_params(**limit).fit(*data) for each in pair)
+        assert (ours.get_n_leaves(), ours.get_depth()) == (
+            theirs.get_n_leaves(),
+            theirs.get_depth(),
+        )
+        assert ours.predict(X[400:]) == approx(theirs.predict(X[400:]))
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        None,
+        tree.DecisionTreeClassifier(max_depth=1, criterion="entropy"),
+        tree.DecisionTreeClassifier(max_depth=1, class_weight={"c0": 1.5}),
+        tree.DecisionTreeClassifier(max_leaf_nodes=3, min_samples_leaf=0.1),
+        LogisticRegression(C=1e12, tol=1e-12, solver="newton-cholesky"),  # as good as no penalty
+    ],
+)
+def test_a_script_moves_over_by_changing_its_imports(learner):
+    X, codes = noisy(200, 3)
+    y, weights = np.char.add("c", codes.astype(str)), np.linspace(1, 2, 200)
+    ours, theirs = (
+        module.AdaBoostClassifier(learner, n_estimators=4, learning_rate=0.5).fit(X, y, weights)
+        for module in (estimators, ensemble)
+    )
+    assert ours.estimator_errors_ == approx(theirs.estimator_errors_)
+    assert ours.estimator_weights_ == approx(theirs.estimator_weights_)
+    assert np.array_equal(list(ours.staged_predict(X)), list(theirs.staged_predict(X)))
+    assert np.array_equal(ours.estimators_[1].predict(X), theirs.estimators_[1].predict(X))
+    assert hasattr(ours, "feature_importances_") == hasattr(theirs, "feature_importances_")
 
 
 @pytest.mark.parametrize(

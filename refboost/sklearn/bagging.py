@@ -1,150 +1,151 @@
-"""The bagging and random forest estimators."""
+"""The bagging estimators, and what the forests share with them."""
 
+import warnings
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
 
 import refboost as rb
-from refboost._base import Array, Ints
-from refboost.sklearn.base import Classifier, FittedMember, Regressor, Wrapper
-from refboost.sklearn.learners import learner_of, tree_keywords
-from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor
+from refboost._base import Ints
+from refboost.bagging.out_of_bag import NoHonestEstimate, bags
+from refboost.inputs.arguments import count_or_share, flag, real_number
+from refboost.inputs.labels import codes_of, targets_of
+from refboost.inputs.limits import MAX_FEATURES, MAX_ROWS
+from refboost.sklearn.base import Classifier, Job, Regressor
+from refboost.sklearn.ensemble import Ensemble
+from refboost.sklearn.learners import learner_of
+from refboost.sklearn.members import columns_seen
+from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor, is_share
+
+_MIXED = "warm_start has mixed members that were drawn from other rows, or in another way."
 
 
-class _Bagged(Wrapper):
-    model_: rb.BaggedModel
-    n_estimators: int
-    max_samples: Any
-    bootstrap: bool
-    oob_score: Any
-    n_jobs: int | None
-    verbose: int
-
-    def _bag(self, algorithm: Any, X: Any, y: Array, **keywords: Any) -> rb.BaggedModel:
-        model: rb.BaggedModel = algorithm(
-            X, y, self.n_estimators, max_samples=self.max_samples, bootstrap=self.bootstrap,
-            n_jobs=self.n_jobs, progress=bool(self.verbose), **keywords,
-        )  # fmt: skip
-        self.model_ = model
-        self.estimators_ = [FittedMember(model, member) for member in model.members]
-        if self.oob_score:
-            estimate, is_classifier = rb.out_of_bag(model, X, y), isinstance(self, Classifier)
-            score = accuracy_score if is_classifier else r2_score
-            score = self.oob_score if callable(self.oob_score) else score
-            guesses = self._typed(np.ma.getdata(estimate.predictions)[estimate.covered])
-            self.oob_score_ = score(y[estimate.covered], guesses) if len(guesses) else np.nan
-            if isinstance(self, Classifier):
-                self.oob_decision_function_ = self._in_all_classes(estimate.scores)
-            else:
-                self.oob_prediction_ = estimate.scores.copy()
-        return model
+@dataclass(repr=False, eq=False, kw_only=True)
+class Bagged(Ensemble):
+    max_samples: Any = None
+    bootstrap: bool = True
+    oob_score: Any = False
+    n_jobs: int | None = None
+    verbose: int = 0
 
     @property
     def estimators_samples_(self) -> list[Ints]:
+        check_is_fitted(self)
+        if self._is_mixed:
+            raise AttributeError(f"The samples are not known: {_MIXED}")
         return list(rb.samples(self.model_))
 
+    def _fit(self, job: Job) -> None:
+        wants_estimate = callable(self.oob_score) or flag("oob_score", self.oob_score)
+        old = self.model_ if self._goes_on() else None
+        super()._fit(job)
+        new = self.model_
+        self._is_mixed: bool = old is not None and (
+            self._is_mixed or (old.training, old.sampling) != (new.training, new.sampling)
+        )
+        if self._is_mixed:  # no one table can replay this model, so none may pass for its own
+            self.model_ = replace(new, training=replace(new.training, checksum=0))
+        for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
+            vars(self).pop(name, None)
+        if wants_estimate:
+            self._score_out_of_bag(job)
 
-class _Bagging(_Bagged):
-    def __init__(
-        self, estimator: Any = None, n_estimators: int = 10, *, max_samples: Any = None,
-        max_features: float = 1.0, bootstrap: bool = True, bootstrap_features: bool = False,
-        oob_score: bool = False, n_jobs: int | None = None, random_state: Any = None,
-        verbose: int = 0,
-    ) -> None:  # fmt: skip
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.max_samples = max_samples
-        self.max_features = max_features
-        self.bootstrap = bootstrap
-        self.bootstrap_features = bootstrap_features
-        self.oob_score = oob_score
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    def _score_out_of_bag(self, job: Job) -> None:
+        model, self.oob_score_ = self.model_, np.nan
+        try:
+            if self._is_mixed:
+                raise NoHonestEstimate(f"There is no out-of-bag estimate: {_MIXED}")
+            estimate = rb.out_of_bag(model, job.X, job.y)
+        except NoHonestEstimate as cause:
+            warnings.warn(f"oob_score_ is NaN. {cause}", stacklevel=2)
+            shape = (job.X.n_rows, model.n_classes) if is_classifier(self) else job.X.n_rows
+            scores = np.full(shape, np.nan)
+        else:
+            scores, rows = estimate.scores.copy(), np.flatnonzero(estimate.covered)
+            if len(rows):
+                guesses = self._typed(np.ma.getdata(estimate.predictions)[rows])
+                self.oob_score_ = self._own_score(job.y.rows(rows), guesses)
+        if isinstance(self, Classifier):
+            self.oob_decision_function_ = self._in_all_classes(scores)
+        else:
+            self.oob_prediction_ = scores
 
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        is_classifier = isinstance(self, Classifier)
-        default = DecisionTreeClassifier() if is_classifier else DecisionTreeRegressor()
-        self.estimator_ = default if self.estimator is None else self.estimator
-        takes_all = isinstance(self.max_features, float) and self.max_features == 1
-        model = self._bag(
-            rb.bagging_classifier if is_classifier else rb.bagging_regressor, X, y,
-            learner=learner_of(self.estimator_, y, common["sample_weight"]),
-            max_features=None if takes_all else self.max_features,
-            bootstrap_features=self.bootstrap_features, **common,
-        )  # fmt: skip
-        every = range(model.columns.count)
-        self.estimators_features_ = [np.array(each.features or every) for each in model.members]
-        return model
+    def _own_score(self, y: Any, guesses: Any) -> Any:
+        if not callable(self.oob_score):
+            return self._score(y, guesses, None)
+        if is_classifier(self):
+            return self.oob_score(self.classes_[codes_of(y.values, self.classes_)], guesses)
+        return self.oob_score(targets_of(y, self.model_.columns.target), guesses)
+
+    def _plan(self, job: Job, n_estimators: int) -> dict[str, Any]:
+        """The keywords that every kind of bagging takes."""
+        size = self.max_samples
+        if is_share(size) and size > 1:
+            n_rows = job.X.n_rows if job.weights is None else np.count_nonzero(job.weights)
+            size = int(real_number("max_samples", size, 0, MAX_ROWS) * n_rows)
+        own = {"n_estimators": n_estimators, "max_samples": size, "bootstrap": self.bootstrap}
+        voting = {"voting": self.voting} if is_classifier(self) else {}
+        return job.keywords | own | voting | self._workers()
+
+    def _workers(self) -> dict[str, Any]:
+        return {"n_jobs": self.n_jobs, "progress": bool(self.verbose)}
+
+    def _joined(self, old: rb.BaggedModel, new: rb.BaggedModel) -> rb.BaggedModel:
+        return replace(new, members=old.members)
+
+    def _total_weights(self) -> Iterator[float]:
+        sampling, weights = self.model_.sampling, self.model_.training.weights
+        if weights is None or sampling.by_weight:
+            return repeat(sampling.n_samples)
+        return (weights[bag].sum() for bag in bags(self.model_))
 
 
+@dataclass(repr=False, eq=False)
+class _Positional:
+    estimator: Any = None
+    n_estimators: int = 10
+
+
+@dataclass(repr=False, eq=False)
+class _Bagging(Bagged, _Positional):
+    n_estimators: int = 10
+    _: KW_ONLY
+    max_features: float = 1.0
+    bootstrap_features: bool = False
+
+    @property
+    def estimators_features_(self) -> list[Ints]:
+        check_is_fitted(self)
+        return [columns_seen(member, self.n_features_in_) for member in self.model_.members]
+
+    def _member(self) -> Any:
+        default = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
+        return default() if self.estimator is None else self.estimator
+
+    def _model(self, job: Job, member: Any, n_estimators: int) -> rb.BaggedModel:
+        n_columns = job.X.n_columns
+        n_seen = count_or_share("max_features", self.max_features, n_columns, MAX_FEATURES)
+        fit = rb.bagging_classifier if is_classifier(self) else rb.bagging_regressor
+        return fit(
+            learner=learner_of(member, job, n_seen),
+            max_features=None if n_seen == n_columns else n_seen,
+            bootstrap_features=self.bootstrap_features,
+            **self._plan(job, n_estimators),
+        )
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class BaggingClassifier(Classifier, _Bagging):
     """`refboost.bagging_classifier` as an estimator."""
 
+    voting: str = "soft"
 
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class BaggingRegressor(Regressor, _Bagging):
     """`refboost.bagging_regressor` as an estimator."""
-
-
-class RandomForestClassifier(Classifier, _Bagged):
-    """`refboost.forest_classifier` as an estimator."""
-
-    def __init__(
-        self, n_estimators: int = 100, *, criterion: str = "gini", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0, max_features: Any = "sqrt",
-        bootstrap: bool = True, oob_score: Any = False, n_jobs: int | None = None,
-        random_state: Any = None, verbose: int = 0, class_weight: Any = None,
-        max_samples: Any = None,
-    ) -> None:  # fmt: skip
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.bootstrap = bootstrap
-        self.oob_score = oob_score
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.class_weight = class_weight
-        self.max_samples = max_samples
-
-    def _class_weight(self) -> Any:
-        # The weights set the draw, so each sample is balanced either way.
-        return "balanced" if self.class_weight == "balanced_subsample" else self.class_weight
-
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        return self._bag(rb.forest_classifier, X, y, **tree_keywords(self, len(y)), **common)
-
-
-class RandomForestRegressor(Regressor, _Bagged):
-    """`refboost.forest_regressor` as an estimator. As in scikit-learn, it draws all features."""
-
-    def __init__(
-        self, n_estimators: int = 100, *, criterion: str = "squared_error",
-        max_depth: int | None = None, min_samples_split: float = 2, min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: Any = 1.0, bootstrap: bool = True, oob_score: Any = False,
-        n_jobs: int | None = None, random_state: Any = None, verbose: int = 0,
-        max_samples: Any = None,
-    ) -> None:  # fmt: skip
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.bootstrap = bootstrap
-        self.oob_score = oob_score
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.max_samples = max_samples
-
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        return self._bag(rb.forest_regressor, X, y, **tree_keywords(self, len(y)), **common)

@@ -1,71 +1,73 @@
-"""What the wrappers share. Each fits a refboost model, keeps it as `model_`, and asks it."""
+"""What the estimators share. Each fits a refboost model, keeps it as `model_`, and asks it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import assert_all_finite, check_random_state, column_or_1d
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import refboost as rb
-from refboost._base import Array, Floats
-from refboost.inputs.arguments import weight_vector
-from refboost.inputs.features import features_for
+from refboost._base import Array, Floats, Ints
+from refboost.inputs.arguments import whole_number
+from refboost.inputs.cells import Cells, CellTable
+from refboost.inputs.labels import classes_and_codes, codes_of, known_codes, label_cells, targets_of
+from refboost.learners.class_weights import balancing
+from refboost.sklearn.class_weights import factors_of
+from refboost.sklearn.reading import labels_in, table_in, weights_in
 
 
-class Wrapper(BaseEstimator):
-    model_: rb.Model
-    random_state: Any
+class Job(NamedTuple):
+    """One call of `fit`."""
+
+    X: CellTable
+    y: Cells
+    weights: Floats | None  # with the classes' weights in them
+    classes: Array | None  # those whose rows all have weight 0 too
+    seed: int
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return {"X": self.X, "y": self.y, "sample_weight": self.weights, "seed": self.seed}
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Estimator(BaseEstimator):
+    """The fields of an estimator's dataclass are its parameters."""
+
+    random_state: Any = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        raise NotImplementedError
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        X, y = self._table(X, reset=True), column_or_1d(y, warn=True)
-        if is_classifier(self):
-            assert_all_finite(y, input_name="y")
-            check_classification_targets(y)
-            self.classes_ = np.unique(y)
-            self.n_classes_ = len(self.classes_)
-        if sample_weight is not None:
-            given = (
-                np.full(len(y), sample_weight)
-                if np.ndim(np.asarray(sample_weight)) == 0
-                else sample_weight
-            )
-            sample_weight = weight_vector("sample_weight", given, len(y))
-        if (class_weight := self._class_weight()) is not None:
-            by_class = compute_sample_weight(class_weight, y)
-            sample_weight = by_class if sample_weight is None else by_class * sample_weight
-        state = self.random_state
-        seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        self.model_ = self._fit_model(X, y, sample_weight=sample_weight, seed=seed)
+        table = table_in(X)
+        validate_data(self, X, y, reset=not self._goes_on(), skip_check_array=True)
+        cells, weights = labels_in(y, table.n_rows), weights_in(sample_weight, table.n_rows)
+        self._fit(self._with_classes(Job(table, cells, weights, None, self._seed())))
         return self
 
     def predict(self, X: Any) -> Array:
-        return self._typed(self._ask(rb.predict, X))
+        return self._typed(self._ask(rb.predict, X, n_jobs=getattr(self, "n_jobs", None)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or a regressor's R². y is read as it was in training."""
+        return self._score(y, self.predict(X), sample_weight)
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         return map(self._typed, self._ask(rb.staged_predict, X))
 
     def staged_score(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[float]:
-        score = accuracy_score if is_classifier(self) else r2_score
-        return (score(y, stage, sample_weight=sample_weight) for stage in self.staged_predict(X))
+        return (self._score(y, stage, sample_weight) for stage in self.staged_predict(X))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -75,28 +77,49 @@ class Wrapper(BaseEstimator):
         except ValueError as cause:  # so that hasattr says no
             raise AttributeError(str(cause)) from None
 
-    def _class_weight(self) -> Any:
-        return getattr(self, "class_weight", None)
+    def _fit(self, job: Job) -> None:
+        raise NotImplementedError
+
+    def _score(self, y: Any, predictions: Array, sample_weight: Any) -> float:
+        raise NotImplementedError
+
+    def _keep(self, model: Any, classes: Array | None) -> None:
+        self.model_: Any = model
+        self.n_outputs_ = 1
+        if classes is not None:
+            self.classes_, self.n_classes_ = classes, len(classes)
+
+    def _goes_on(self) -> bool:
+        """Whether `fit` adds to the last fit."""
+        return False
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return whole_number("random_state", self.random_state, 0, 2**64 - 1)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _with_classes(self, job: Job) -> Job:
+        return job
 
     def _typed(self, predictions: Array) -> Array:
-        return predictions.astype(self.classes_.dtype) if is_classifier(self) else predictions
+        return predictions
 
-    def _ask(self, question: Callable[[rb.Model, Any], Any], X: Any) -> Any:
+    def _ask(self, question: Callable[..., Any], X: Any, **keywords: Any) -> Any:
         check_is_fitted(self)
-        return question(self.model_, self._table(X, reset=False))
+        return question(self.model_, self._table(X), **keywords)
 
-    def _table(self, X: Any, *, reset: bool) -> Any:
-        """A data frame goes through as it is, so that its categories and text do."""
-        if hasattr(type(X), "columns"):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        if isinstance(X, np.ma.MaskedArray):
-            X = np.ma.filled(X.astype(np.float64), np.nan)
-        return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+    def _table(self, X: Any) -> CellTable:
+        table = table_in(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return table
 
 
-class Classifier(ClassifierMixin, Wrapper):
+class Classifier(ClassifierMixin, Estimator):
+    score = Estimator.score
+
     def predict_proba(self, X: Any) -> Floats:
-        return self._in_all_classes(self._ask(rb.predict_proba, X))
+        n_jobs = getattr(self, "n_jobs", None)
+        return self._in_all_classes(self._ask(rb.predict_proba, X, n_jobs=n_jobs))
 
     def predict_log_proba(self, X: Any) -> Floats:
         with np.errstate(divide="ignore"):
@@ -105,29 +128,43 @@ class Classifier(ClassifierMixin, Wrapper):
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
         return map(self._in_all_classes, self._ask(rb.staged_predict_proba, X))
 
+    def _with_classes(self, job: Job) -> Job:
+        classes, codes = classes_and_codes(job.y, None)
+        weights, factors = job.weights, self._class_factors(classes, codes, job.weights)
+        if factors is not None:
+            weights = factors[codes] if weights is None else factors[codes] * weights
+        return job._replace(weights=weights, classes=classes)
+
+    def _class_factors(self, classes: Array, codes: Ints, weights: Floats | None) -> Floats | None:
+        class_weight = getattr(self, "class_weight", None)
+        if isinstance(class_weight, str) and class_weight == "balanced":
+            return balancing(codes, weights)
+        return None if class_weight is None else factors_of(class_weight, classes)
+
+    def _score(self, y: Any, predictions: Array, sample_weight: Any) -> float:
+        cells = label_cells(y, len(predictions))
+        codes = codes_of(cells.values, self.classes_)
+        is_text = isinstance(cells.values[0], str)
+        if (codes < 0).all() and is_text != isinstance(self.classes_[0], str):
+            known_codes(cells, self.classes_, len(codes))  # labels of another kind are refused
+        guesses = codes_of(predictions, self.classes_)
+        return float(accuracy_score(codes, guesses, sample_weight=sample_weight))
+
+    def _typed(self, predictions: Array) -> Array:
+        return predictions.astype(self.classes_.dtype, copy=False)
+
     def _in_all_classes(self, columns: Floats, fill: float = 0) -> Floats:
         """A class whose rows all have weight 0 is in `classes_`, but not in the model."""
-        assert self.model_.classes is not None
-        spread = np.full((len(columns), len(self.classes_)), float(fill))
-        spread[:, np.searchsorted(self.classes_, self.model_.classes)] = columns
+        if self.model_.n_classes == self.n_classes_:
+            return columns
+        spread = np.full((len(columns), self.n_classes_), float(fill))
+        spread[:, codes_of(self.model_.classes, self.classes_)] = columns
         return spread
 
 
-class Regressor(RegressorMixin, Wrapper):
-    pass
+class Regressor(RegressorMixin, Estimator):
+    score = Estimator.score
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class FittedMember:
-    """An entry of `estimators_`. It takes the ensemble's own X, and gives its labels."""
-
-    model: rb.Model
-    hypothesis: Any
-
-    def predict(self, X: Any) -> Array:
-        outputs, classes = self.hypothesis(features_for(self.model.columns, X)), self.model.classes
-        if classes is None:
-            return np.asarray(outputs)
-        if self.model.algorithm == "real_adaboost":
-            outputs = outputs > 0 if outputs.ndim == 1 else outputs.argmax(axis=1)
-        return np.asarray(classes[outputs.astype(np.int64)])
+    def _score(self, y: Any, predictions: Array, sample_weight: Any) -> float:
+        targets = targets_of(label_cells(y, len(predictions)), self.model_.columns.target)
+        return float(r2_score(targets, predictions, sample_weight=sample_weight))

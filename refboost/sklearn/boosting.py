@@ -1,61 +1,79 @@
 """The two AdaBoost estimators."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 import refboost as rb
-from refboost._base import Array, Floats
+from refboost._base import Floats
+from refboost.boosting.fitting import fit_boosting
+from refboost.boosting.gentle import GENTLE
+from refboost.boosting.mh import MH
+from refboost.boosting.real import REAL
+from refboost.boosting.samme import SAMME
 from refboost.inputs.arguments import one_of
+from refboost.learners.resampling import Resampled
 from refboost.numerics.overflow import DECISIVE, finite_alphas
-from refboost.sklearn.base import Classifier, FittedMember, Regressor, Wrapper
+from refboost.sklearn.base import Classifier, Job, Regressor
+from refboost.sklearn.ensemble import Ensemble
 from refboost.sklearn.learners import learner_of
 from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor
 
 ALGORITHMS = {
-    "SAMME": rb.samme,
-    "discrete": rb.samme,
-    "SAMME.R": rb.real_adaboost,
-    "real": rb.real_adaboost,
-}
+    "SAMME": SAMME, "discrete": SAMME, "SAMME.R": REAL, "real": REAL, "gentle": GENTLE, "MH": MH,
+    "mh": MH,
+}  # fmt: skip
 
 
-class _Boosted(Wrapper):
-    n_estimators: int
+@dataclass(repr=False, eq=False)
+class _Boosted(Ensemble):
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 50
+    learning_rate: float = 1.0
 
-    def _keep(self, model: rb.BoostedModel) -> rb.BoostedModel:
+    def _fit(self, job: Job) -> None:
         """As in scikit-learn, a round that was not run has a weight of 0 and an error of 1."""
-        unused = self.n_estimators - len(model.rounds)
-        self.estimators_ = [FittedMember(model, each.hypothesis) for each in model.rounds]
+        super()._fit(job)
+        model, unused = self.model_, self.n_estimators - len(self)
         self.estimator_weights_ = np.array(finite_alphas(model.alphas, 1) + [0.0] * unused)
         self.estimator_errors_ = np.array([each.error for each in model.rounds] + [1.0] * unused)
-        return model
+
+    def _joined(self, old: rb.BoostedModel, new: rb.BoostedModel) -> rb.BoostedModel:
+        for name in ("algorithm", "choices", "learning_rate", "training"):
+            if getattr(old, name) != getattr(new, name):
+                raise ValueError(
+                    "warm_start goes on with one run of boosting, so the data, the weights, the "
+                    "algorithm and the learning rate must stay the same. Pass warm_start=False."
+                )
+        return replace(new, rounds=old.rounds, stop=old.stop)
+
+    def _total_weights(self) -> Iterator[float]:
+        is_drawn = isinstance(self.model_.learner, Resampled)
+        return repeat(self.model_.training.present.sum() if is_drawn else 1.0)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class AdaBoostClassifier(Classifier, _Boosted):
-    """`refboost.samme`, or with algorithm="real" (or "SAMME.R") `refboost.real_adaboost`."""
+    """`refboost.samme` as an estimator.
 
-    def __init__(
-        self, estimator: Any = None, *, n_estimators: int = 50, learning_rate: float = 1.0,
-        algorithm: str = "SAMME", random_state: Any = None,
-    ) -> None:  # fmt: skip
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.algorithm = algorithm
-        self.random_state = random_state
+    `algorithm` may also be "real" (or "SAMME.R"), "gentle" or "MH". `smoothing` is for the first
+    and the last of those.
+    """
 
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        boost = ALGORITHMS[one_of("algorithm", self.algorithm, ALGORITHMS)]
-        self.estimator_ = (
-            DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator
-        )
-        learner = learner_of(self.estimator_, y, common["sample_weight"])
-        return self._keep(boost(X, y, self.n_estimators, learner, self.learning_rate, **common))
+    algorithm: str = "SAMME"
+    smoothing: float | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = ALGORITHMS.get(self.algorithm, SAMME).max_classes > 2
+        return tags
 
     def decision_function(self, X: Any) -> Floats:
-        """For two classes, the log-odds of the second. For more, each class's total vote."""
+        """For two classes, a score that is positive for the second. For more, one for each."""
         return self._decision(self._ask(rb.scores, X))
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
@@ -64,26 +82,42 @@ class AdaBoostClassifier(Classifier, _Boosted):
     def _decision(self, scores: Floats) -> Floats:
         votes = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         votes = self._in_all_classes(votes, fill=votes.min() - 2 * DECISIVE)
-        return votes[:, 1] - votes[:, 0] if len(self.classes_) == 2 else votes
+        return votes[:, 1] - votes[:, 0] if self.n_classes_ == 2 else votes
+
+    def _member(self) -> Any:
+        return DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator
+
+    def _model(self, job: Job, member: Any, n_estimators: int) -> rb.BoostedModel:
+        variant = ALGORITHMS[one_of("algorithm", self.algorithm, ALGORITHMS)]
+        if self.smoothing is not None and "smoothing" not in variant.keywords:
+            raise ValueError(
+                f"smoothing is {self.smoothing!r}, but algorithm={self.algorithm!r} has none. "
+                "Leave it out, or pass algorithm='real' or 'MH'."
+            )
+        if job.classes is not None and len(job.classes) > variant.max_classes:
+            raise ValueError(
+                f"Only binary classification is supported by algorithm={self.algorithm!r}, and y "
+                f"has {len(job.classes)} classes. Pass algorithm='MH'."
+            )
+        learner = learner_of(member, job, job.X.n_columns, sees_classes=not variant.for_each_class)
+        return fit_boosting(
+            variant, n_estimators=n_estimators, learner=learner, learning_rate=self.learning_rate,
+            smoothing=self.smoothing, **job.keywords,
+        )  # fmt: skip
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class AdaBoostRegressor(Regressor, _Boosted):
     """`refboost.adaboost_r2` as an estimator."""
 
-    def __init__(
-        self, estimator: Any = None, *, n_estimators: int = 50, learning_rate: float = 1.0,
-        loss: str = "linear", random_state: Any = None,
-    ) -> None:  # fmt: skip
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.loss = loss
-        self.random_state = random_state
+    loss: str = "linear"
 
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        self.estimator_ = (
-            DecisionTreeRegressor(max_depth=3) if self.estimator is None else self.estimator
-        )
-        learner = rb.resampled(learner_of(self.estimator_, y, common["sample_weight"]))
-        settings = self.n_estimators, learner, self.learning_rate, self.loss
-        return self._keep(rb.adaboost_r2(X, y, *settings, **common))
+    def _member(self) -> Any:
+        return DecisionTreeRegressor(max_depth=3) if self.estimator is None else self.estimator
+
+    def _model(self, job: Job, member: Any, n_estimators: int) -> rb.BoostedModel:
+        learner = rb.resampled(learner_of(member, job, job.X.n_columns))
+        return rb.adaboost_r2(
+            n_estimators=n_estimators, learner=learner, learning_rate=self.learning_rate,
+            loss=self.loss, **job.keywords,
+        )  # fmt: skip

@@ -1,38 +1,59 @@
 """scikit-learn estimators as weak learners."""
 
-import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn import tree
+import sklearn.tree
 from sklearn.base import clone, is_classifier
-from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 from refboost._base import Array, Floats
 from refboost.equations import bootstrap_sample
+from refboost.inputs.labels import classes_and_codes, codes_of
+from refboost.learners.class_weights import ClassWeighted
+from refboost.learners.options import TreeOptions
 from refboost.learners.protocol import Fit, Hypothesis, Learner
 from refboost.learners.stump.learner import constant, stumps
 from refboost.learners.tree.learner import regression_trees, trees
+from refboost.sklearn import trees as ours
+from refboost.sklearn.base import Job
+from refboost.sklearn.class_weights import factors_of
 
-_CRITERIA = {"log_loss": "entropy"}
-_LIMITS = (
-    "max_depth",
-    "min_samples_split",
-    "min_samples_leaf",
-    "max_features",
-    "min_weight_fraction_leaf",
-)
+_NAMES = (
+    "DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor",
+)  # fmt: skip
+_OUR_TREES = {
+    getattr(module, name): getattr(ours, name) for module in (ours, sklearn.tree) for name in _NAMES
+}
 
 
 @dataclass(frozen=True)
 class FittedEstimator:
+    """A hypothesis with those of the optional methods that its estimator can support."""
+
     estimator: Any
 
     def __call__(self, X: Floats) -> Array:
         return np.asarray(self.estimator.predict(X))
+
+    @property
+    def shares(self) -> Callable[[Floats, int], Floats]:
+        predict_proba, columns = self.estimator.predict_proba, self.estimator.classes_
+
+        def shares(X: Floats, n_classes: int) -> Floats:
+            table = np.zeros((len(X), n_classes))  # a class that its sample lacked gets none
+            table[:, np.maximum(columns, 0)] = predict_proba(X)
+            return table
+
+        return shares
+
+    @property
+    def leaves(self) -> Any:
+        if not hasattr(self.estimator, "tree_"):
+            raise AttributeError(f"{type(self.estimator).__name__} has no leaves.")
+        return self.estimator.apply
 
     def gains(self, n_features: int) -> Floats:
         if not hasattr(self.estimator, "feature_importances_"):
@@ -43,11 +64,6 @@ class FittedEstimator:
         return np.asarray(self.estimator.feature_importances_)
 
 
-class FittedTree(FittedEstimator):
-    def leaves(self, X: Floats) -> Array:
-        return np.asarray(self.estimator.apply(X))
-
-
 @dataclass(frozen=True)
 class EstimatorLearner:
     estimator: Any
@@ -55,20 +71,23 @@ class EstimatorLearner:
     def __call__(self, X: Floats, y: Array) -> Fit:
         def fit(weights: Floats, seed: int) -> Hypothesis:
             copy = clone(self.estimator)
-            seeded = (key for key in copy.get_params() if key.split("__")[-1] == "random_state")
-            copy.set_params(**dict.fromkeys(seeded, seed % 2**32))
-            keywords = {}
+            copy.set_params(**dict.fromkeys(_parameters(copy, "random_state"), seed % 2**32))
+            rows, keywords = np.flatnonzero(weights), {}
+            are_counts = (weights == weights.round()).all() and weights.sum() <= len(y)
             if has_fit_parameter(copy, "sample_weight"):
-                rows = np.flatnonzero(weights)
-                keywords["sample_weight"] = weights[rows]
-            elif (weights == weights.round()).all():  # the counts of a sample
-                rows = np.repeat(np.arange(len(y)), weights.astype(np.int64))
+                # A penalty is set against the sum of the weights. At a sum of 1, it would win.
+                relative = weights[rows] / weights.max()
+                keywords["sample_weight"] = (
+                    weights[rows] if are_counts else relative / relative.mean()
+                )
+            elif are_counts:
+                rows = np.repeat(rows, weights[rows].astype(np.int64))
             else:
-                rows = bootstrap_sample(len(y), seed, weights=weights)
+                rows = bootstrap_sample(len(y), seed, size=len(rows), weights=weights)
             if is_classifier(copy) and np.ptp(y[rows]) == 0:  # many refuse to fit one class
                 return constant(int(y[rows[0]]))
             copy.fit(X[rows], y[rows], **keywords)
-            return FittedTree(copy) if hasattr(copy, "tree_") else FittedEstimator(copy)
+            return FittedEstimator(copy)
 
         return fit
 
@@ -76,7 +95,8 @@ class EstimatorLearner:
 def from_estimator(estimator: Any) -> Learner:
     """Any scikit-learn estimator as a weak learner. Each fit is of a clone with its own seed.
 
-    One that takes no `sample_weight` is trained on a sample instead.
+    It gets weights with a mean of 1, or the counts of a sample. One that takes no `sample_weight`
+    is trained on drawn rows instead. One with `predict_proba` splits its vote by that in bagging.
     """
     if isinstance(estimator, type) or not all(
         hasattr(estimator, a) for a in ("fit", "predict", "get_params")
@@ -87,61 +107,57 @@ def from_estimator(estimator: Any) -> Learner:
     return EstimatorLearner(estimator)
 
 
-def tree_keywords(estimator: Any, n_rows: int) -> dict[str, Any]:
-    """A tree's or forest's parameters in our terms. A float limit is a share of the rows."""
-    keywords = {name: getattr(estimator, name) for name in _LIMITS}
-    for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
-        value = keywords[name]
-        if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1:
-            keywords[name] = max(least, math.ceil(float(value) * n_rows))
-    if is_classifier(estimator):
-        return keywords | {"criterion": _CRITERIA.get(estimator.criterion, estimator.criterion)}
-    if estimator.criterion not in ("squared_error", "friedman_mse"):  # these pick the same splits
-        raise ValueError(f"criterion is {estimator.criterion!r}. Pass 'squared_error'.")
-    return keywords
+def _parameters(estimator: Any, name: str) -> dict[str, Any]:
+    """The estimator's parameters of that name, and those of the estimators within it."""
+    return {k: v for k, v in estimator.get_params().items() if k.split("__")[-1] == name}
 
 
-def is_plain_tree(estimator: Any) -> bool:
-    """Whether our own trees can stand in for the estimator."""
-    kinds = tree.DecisionTreeClassifier, tree.DecisionTreeRegressor
-    if type(estimator) not in kinds and not getattr(estimator, "_is_our_tree", False):
-        return False
-    defaults = type(estimator)().get_params()
-    changed = {
-        name
-        for name, value in estimator.get_params().items()
-        if not np.array_equal(value, defaults[name])
-    }
-    known = estimator.criterion in ("gini", "entropy", "log_loss", "error", "squared_error")
-    return known and changed <= {"criterion", "random_state", "class_weight", *_LIMITS}
+def our_tree(estimator: Any) -> Any:
+    """Our own estimator in place of a plain tree of either library, or None if there is none."""
+    if (kind := _OUR_TREES.get(type(estimator))) is None:
+        return None
+    given, taken = estimator.get_params(), kind().get_params().keys()
+    if type(estimator) is not kind and (
+        given["criterion"] not in ("gini", "entropy", "squared_error", *ours.SYNONYMS)
+        or any(given[name] is not None for name in given.keys() - taken)
+    ):
+        return None
+    return kind(**{name: given[name] for name in given.keys() & taken})
 
 
-@dataclass(frozen=True)
-class ClassWeighted:
-    """A learner whose weights are first multiplied by class, as its `class_weight` asks."""
+def learner_of(estimator: Any, job: Job, n_columns: int, *, sees_classes: bool = True) -> Learner:
+    """Our own learner for a plain tree, and any other estimator as it is.
 
-    learner: Learner
-    by_class: tuple[float, ...]
+    `sees_classes` is False where the learner is shown one class against the rest.
+    """
 
-    def __call__(self, X: Floats, y: Array) -> Fit:
-        fit, factors = self.learner(X, y), np.array(self.by_class)[np.maximum(y, 0)]
-        return lambda weights, seed: fit(weights * factors, seed)
+    def by_index(class_weight: Any) -> tuple[float, ...]:
+        if job.classes is None or not sees_classes:
+            raise ValueError(
+                "estimator has a class_weight, but it is not shown the classes of y. "
+                "Pass sample_weight to fit instead."
+            )
+        factors = factors_of(class_weight, job.classes)
+        if job.weights is not None:  # the model knows only the classes that have weight
+            factors = factors[codes_of(classes_and_codes(job.y, job.weights > 0)[0], job.classes)]
+        return tuple(factors.tolist())
 
-
-def learner_of(estimator: Any, y: Array, sample_weight: Floats | None) -> Learner:
-    """Our own tree in place of a plain decision tree, and any other estimator as it is."""
-    class_weight = getattr(estimator, "class_weight", None)
-    if isinstance(class_weight, dict) or (class_weight and is_plain_tree(estimator)):
-        # The dict is by label, and a learner sees class indices.
-        present = y if sample_weight is None else y[sample_weight > 0]
-        _, firsts = np.unique(present, return_index=True)
-        by_class = tuple(compute_sample_weight(class_weight, present)[firsts].tolist())
-        unweighted = clone(estimator).set_params(class_weight=None)
-        return ClassWeighted(learner_of(unweighted, y, sample_weight), by_class)
-    if not is_plain_tree(estimator):
-        return from_estimator(estimator)
-    keywords = tree_keywords(estimator, len(y))
-    if not is_classifier(estimator):
+    if (tree := our_tree(estimator)) is None:
+        from_estimator(estimator)
+        copy = clone(estimator)
+        for name, class_weight in _parameters(copy, "class_weight").items():
+            if isinstance(class_weight, Mapping):
+                factors = by_index(class_weight)  # boosting may code the first class as −1
+                copy.set_params(**{name: {-1: factors[0], **dict(enumerate(factors))}})
+        return EstimatorLearner(copy)
+    keywords = tree._tree_keywords(job.X.n_rows, n_columns)
+    if not is_classifier(tree):
         return regression_trees(**keywords)
-    is_stump = [keywords[name] for name in _LIMITS] == [1, 2, 1, None, 0]
-    return stumps(keywords["criterion"]) if is_stump else trees(**keywords)
+    learner: Learner = trees(**keywords)
+    criterion, categories = keywords["criterion"], keywords["categories"]
+    if TreeOptions(**keywords) == TreeOptions(criterion, max_depth=1, categories=categories):
+        learner = stumps(criterion, categories=categories)
+    if (class_weight := tree.class_weight) is None:
+        return learner
+    is_balanced = isinstance(class_weight, str) and class_weight == "balanced"
+    return ClassWeighted(learner, "balanced" if is_balanced else by_index(class_weight))

@@ -1,74 +1,167 @@
-"""The two decision trees."""
+"""The single trees, and the parameters that they share with the forests."""
 
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.utils import Bunch
 from sklearn.utils.validation import check_is_fitted
 
 import refboost as rb
-from refboost._base import Array
-from refboost.inputs.features import features_for
-from refboost.sklearn.base import Classifier, Regressor, Wrapper
-from refboost.sklearn.learners import tree_keywords
+from refboost._base import Array, Floats, Ints
+from refboost.inputs.cells import CellTable
+from refboost.inputs.columns import Columns
+from refboost.inputs.features import encode, features_for
+from refboost.learners.options import features_to_draw
+from refboost.learners.tree.pruning import pruning_path
+from refboost.sklearn.base import Classifier, Estimator, Job, Regressor
+from refboost.sklearn.reading import table_in
+from refboost.sklearn.structure import Structure, paths_to, structure_of
+
+SYNONYMS = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # they pick the same splits
 
 
-class _Tree(Wrapper):
-    model_: rb.TreeModel
-    _is_our_tree = True
+@dataclass(repr=False, eq=False, kw_only=True)
+class TreeParameters:
+    criterion: str = "gini"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: Any = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    categories: str = "auto"
 
-    def _fit_model(self, X: Any, y: Array, **common: Any) -> rb.Model:
-        fit = rb.tree_classifier if isinstance(self, Classifier) else rb.tree_regressor
-        return fit(X, y, **tree_keywords(self, len(y)), **common)
+    def _tree_parameters(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(TreeParameters)}
 
-    def apply(self, X: Any) -> Array:
-        features = self._ask(lambda model, X: features_for(model.columns, X), X)
-        return self.model_.tree.leaves(features)
+    def _tree_keywords(self, n_rows: int, n_columns: int) -> dict[str, Any]:
+        """The parameters as `trees` or `regression_trees` takes them."""
+        keywords = self._tree_parameters()
+        for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
+            if is_share(keywords[name]) and 0 < keywords[name] <= 1:
+                keywords[name] = max(least, math.ceil(keywords[name] * n_rows))
+        if isinstance(self.max_features, Integral) and int(self.max_features) > n_columns:
+            keywords["max_features"] = n_columns
+        criterion = SYNONYMS.get(str(keywords.pop("criterion")), self.criterion)
+        if is_classifier(self):
+            return keywords | {"criterion": criterion}
+        if criterion != "squared_error":
+            raise ValueError(f"criterion is {self.criterion!r}. Pass 'squared_error'.")
+        return keywords
+
+
+def is_share(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, Integral)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class TreeEstimator(TreeParameters, Estimator):
+    splitter: str = "best"
+
+    def apply(self, X: Any) -> Ints:
+        """The node of `tree_` at which each row ends."""
+        check_is_fitted(self)
+        leaves: Ints = self.model_.tree.leaves(features_for(self.model_.columns, self._table(X)))
+        return leaves
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix (rows, nodes), with a 1 for each node that a row passes."""
+        leaves = self.apply(X)
+        return paths_to(self.model_.tree, leaves)
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """`ccp_alphas` at which the grown tree shrinks, and the `impurities` of what is left."""
+        grown = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)
+        alphas, impurities = pruning_path(grown.model_.tree)
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
 
     def get_n_leaves(self) -> int:
-        check_is_fitted(self)
-        return int(np.count_nonzero(self.model_.tree.feature < 0))
+        return self.tree_.n_leaves
 
     def get_depth(self) -> int:
+        return self.tree_.max_depth
+
+    @cached_property
+    def tree_(self) -> Structure:
         check_is_fitted(self)
-        tree = self.model_.tree
-        depths = np.zeros(len(tree.left), np.int64)
-        for node in np.flatnonzero(tree.feature >= 0):  # parents come before their children
-            depths[tree.left[node] : tree.left[node] + 2] = depths[node] + 1
-        return int(depths.max())
+        return structure_of(self.model_, getattr(self, "classes_", None), self._total_weight)
+
+    @property
+    def max_features_(self) -> int:
+        check_is_fitted(self)
+        count: int = self.n_features_in_
+        wanted = self._tree_keywords(1, count)["max_features"]
+        return features_to_draw(wanted, count) or count
+
+    @property
+    def hypothesis(self) -> Any:
+        """The tree as its model, or its ensemble's, holds it."""
+        check_is_fitted(self)
+        return self._hypothesis
+
+    def _tree_keywords(self, n_rows: int, n_columns: int) -> dict[str, Any]:
+        return super()._tree_keywords(n_rows, n_columns) | {"splitter": self.splitter}
+
+    def _fit(self, job: Job) -> None:
+        fit = rb.tree_classifier if is_classifier(self) else rb.tree_regressor
+        model = fit(**job.keywords, **self._tree_keywords(job.X.n_rows, job.X.n_columns))
+        total = job.X.n_rows if job.weights is None else float(job.weights.sum())
+        self._keep_tree(model, job.classes, total, model.tree)
+
+    def _keep_tree(
+        self, model: rb.TreeModel, classes: Array | None, total_weight: float, hypothesis: Any,
+        within: tuple[Columns, Ints] | None = None,
+    ) -> None:  # fmt: skip
+        """A member of an ensemble is `within` its columns, of which it sees some."""
+        self._keep(model, classes)
+        self._hypothesis, self._total_weight, self._within = hypothesis, total_weight, within
+        vars(self).pop("tree_", None)
+
+    def _table(self, X: Any) -> CellTable:
+        """A member takes its ensemble's X, or just its own columns of that."""
+        if self._within is None:
+            return super()._table(X)
+        table, (columns, seen) = table_in(X), self._within
+        if table.n_columns != columns.count or len(seen) == columns.count:
+            return table
+        return table._replace(read=(self.model_.columns, encode(table, columns)[:, seen]))
 
 
-class DecisionTreeClassifier(Classifier, _Tree):
+@dataclass(repr=False, eq=False, kw_only=True)
+class DecisionTreeClassifier(Classifier, TreeEstimator):
     """`refboost.tree_classifier` as an estimator."""
 
-    def __init__(
-        self, *, criterion: str = "gini", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0, max_features: Any = None,
-        random_state: Any = None, class_weight: Any = None,
-    ) -> None:  # fmt: skip
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.random_state = random_state
-        self.class_weight = class_weight
+    class_weight: Any = None
+
+    def _class_factors(self, classes: Array, codes: Ints, weights: Floats | None) -> Floats | None:
+        # To balance the classes, scikit-learn's tree counts their rows, and its forest weighs them.
+        return super()._class_factors(classes, codes, None)
 
 
-class DecisionTreeRegressor(Regressor, _Tree):
+@dataclass(repr=False, eq=False, kw_only=True)
+class DecisionTreeRegressor(Regressor, TreeEstimator):
     """`refboost.tree_regressor` as an estimator."""
 
-    def __init__(
-        self, *, criterion: str = "squared_error", max_depth: int | None = None,
-        min_samples_split: float = 2, min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0, max_features: Any = None,
-        random_state: Any = None,
-    ) -> None:  # fmt: skip
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.random_state = random_state
+    criterion: str = "squared_error"
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ExtraTreeClassifier(DecisionTreeClassifier):
+    """A tree that tries one random split of each feature that it draws."""
+
+    splitter: str = "random"
+    max_features: Any = "sqrt"
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ExtraTreeRegressor(DecisionTreeRegressor):
+    """A regression tree that tries one random split of each feature."""
+
+    splitter: str = "random"
+    max_features: Any = 1.0

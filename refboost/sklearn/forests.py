@@ -1,0 +1,89 @@
+"""Random forests and extra trees."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import refboost as rb
+from refboost._base import Array, Floats, Ints
+from refboost.bagging.fitting import fit_bagging
+from refboost.learners.class_weights import ClassWeighted
+from refboost.models.variant import variant_named
+from refboost.sklearn import trees
+from refboost.sklearn.bagging import Bagged
+from refboost.sklearn.base import Classifier, Job, Regressor
+
+
+@dataclass(repr=False, eq=False)
+class _Forest(trees.TreeParameters, Bagged):
+    n_estimators: int = 100
+
+    _algorithm: ClassVar[str]
+    _tree: ClassVar[type[trees.TreeEstimator]]
+
+    def _member(self) -> trees.TreeEstimator:
+        return self._tree(**self._tree_parameters())
+
+    def _learner(self, keywords: dict[str, Any]) -> rb.Learner:
+        return rb.regression_trees(**keywords)
+
+    def _model(self, job: Job, member: Any, n_estimators: int) -> rb.BaggedModel:
+        variant: Any = variant_named(self._algorithm)
+        learner = self._learner(member._tree_keywords(job.X.n_rows, job.X.n_columns))
+        return fit_bagging(variant, learner=learner, **self._plan(job, n_estimators))
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class _ForestClassifier(Classifier, _Forest):
+    max_features: Any = "sqrt"
+    class_weight: Any = None
+    voting: str = "soft"
+
+    def _balances_each_sample(self) -> bool:
+        return isinstance(self.class_weight, str) and self.class_weight == "balanced_subsample"
+
+    def _class_factors(self, classes: Array, codes: Ints, weights: Floats | None) -> Floats | None:
+        if self._balances_each_sample():
+            return None
+        return super()._class_factors(classes, codes, weights)
+
+    def _learner(self, keywords: dict[str, Any]) -> rb.Learner:
+        learner = rb.trees(**keywords)
+        return (
+            ClassWeighted(learner, self.class_weight) if self._balances_each_sample() else learner
+        )
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class _ForestRegressor(Regressor, _Forest):
+    criterion: str = "squared_error"
+    max_features: Any = 1.0
+
+
+class RandomForestClassifier(_ForestClassifier):
+    """`refboost.forest_classifier` as an estimator."""
+
+    _algorithm, _tree = "forest_classifier", trees.DecisionTreeClassifier
+
+
+class RandomForestRegressor(_ForestRegressor):
+    """`refboost.forest_regressor` as an estimator. As in scikit-learn, it draws all features."""
+
+    _algorithm, _tree = "forest_regressor", trees.DecisionTreeRegressor
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ExtraTreesClassifier(_ForestClassifier):
+    """`refboost.extra_trees_classifier` as an estimator."""
+
+    bootstrap: bool = False
+
+    _algorithm, _tree = "extra_trees_classifier", trees.ExtraTreeClassifier
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class ExtraTreesRegressor(_ForestRegressor):
+    """`refboost.extra_trees_regressor` as an estimator."""
+
+    bootstrap: bool = False
+
+    _algorithm, _tree = "extra_trees_regressor", trees.ExtraTreeRegressor

@@ -1,0 +1,110 @@
+"""A fitted tree in the arrays of scikit-learn's `tree_`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from refboost._base import Array, Floats, Ints, Record
+from refboost.inputs.labels import codes_of
+from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.learners.tree.nodes import Tree
+from refboost.models.records import TreeModel
+
+NO_CHILD, UNDEFINED, UNKNOWN = -1, -2, -1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Structure(Record):
+    """An entry for each node. Node 0 is the root, and a split's children are neighbours."""
+
+    children_left: Ints  # −1 at a leaf
+    children_right: Ints
+    feature: Ints  # −2 at a leaf
+    threshold: Floats  # −2 at a leaf; NaN at a split by levels, which `model_.tree.subset` gives
+    missing_go_to_left: Array
+    value: Floats  # (nodes, 1, classes) of shares, or (nodes, 1, 1) of means
+    impurity: Floats
+    n_node_samples: Ints  # −1 in a boosted stump, whose search counts no rows
+    weighted_n_node_samples: Floats
+    max_depth: int
+    n_features: int
+    n_outputs: int = 1
+
+    @property
+    def node_count(self) -> int:
+        return len(self.feature)
+
+    @property
+    def n_leaves(self) -> int:
+        return (self.node_count + 1) // 2
+
+    @property
+    def max_n_classes(self) -> int:
+        return int(self.value.shape[2])
+
+    @property
+    def n_classes(self) -> Ints:
+        return np.array([self.max_n_classes])
+
+
+def structure_of(model: TreeModel, classes: Array | None, total_weight: float) -> Structure:
+    tree, n_nodes = model.tree, len(model.tree.feature)
+    is_split, left = tree.feature >= 0, tree.left.astype(np.int64)
+    threshold = np.where(is_split, tree.threshold, UNDEFINED)
+    threshold[tree.subset_node] = np.nan
+    if classes is None or model.classes is None:
+        value = tree.value[:, None]
+    else:
+        require_within(n_nodes * len(classes), MAX_TABLE_CELLS, "Nodes × classes", "Prune it.")
+        value = np.zeros((n_nodes, len(classes)))
+        value[:, codes_of(model.classes, classes)] = tree.node_shares(model.n_classes)
+    return Structure(
+        np.where(is_split, left, NO_CHILD),
+        np.where(is_split, left + 1, NO_CHILD),
+        np.where(is_split, tree.feature, UNDEFINED).astype(np.int64),
+        threshold,
+        tree.missing_left.astype(np.uint8),
+        value[:, None, :],
+        tree.impurities(),
+        tree.n_rows.astype(np.int64) if len(tree.n_rows) else np.full(n_nodes, UNKNOWN),
+        _whole_where_near(tree.weight * total_weight),
+        int(depths(tree).max()),
+        model.columns.count,
+    )
+
+
+def _whole_where_near(weights: Floats) -> Floats:
+    """A count that was kept as a share comes back as a count."""
+    whole = weights.round()
+    return np.where(np.abs(weights - whole) <= 1e-14 * weights, whole, weights)
+
+
+def generations(tree: Tree, top: int = 0) -> Iterator[Ints]:
+    """A node, then its children, then theirs, and so on."""
+    nodes = np.array([top])
+    while len(nodes):
+        yield nodes
+        left = tree.left[nodes[tree.feature[nodes] >= 0]]
+        nodes = np.concatenate([left, left + 1])
+
+
+def depths(tree: Tree) -> Ints:
+    found = np.zeros(len(tree.feature), np.int64)
+    for depth, nodes in enumerate(generations(tree)):
+        found[nodes] = depth
+    return found
+
+
+def paths_to(tree: Tree, leaves: Ints) -> csr_matrix:
+    """(leaves, nodes), with a 1 for each node from the root down to the leaf."""
+    splits, parent = np.flatnonzero(tree.feature >= 0), np.zeros(len(tree.feature), np.int64)
+    parent[tree.left[splits]] = parent[tree.left[splits] + 1] = splits
+    ends = np.cumsum(depths(tree)[leaves] + 1)
+    require_within(int(ends[-1]), MAX_TABLE_CELLS, "Nodes on the paths", "Pass fewer rows.")
+    path, places, nodes = np.empty(ends[-1], np.int64), ends - 1, leaves
+    while len(nodes):  # each path is written from its end
+        path[places] = nodes
+        places, nodes = places[nodes > 0] - 1, parent[nodes[nodes > 0]]
+    return csr_matrix((np.ones_like(path), path, np.append(0, ends)), (len(leaves), len(parent)))
