@@ -34,6 +34,10 @@ LOSSES = {
 CELLS_AT_ONCE, MOST_REPEATS = 2**21, 1000
 
 
+class TooLarge(ValueError):
+    """The squares of a regressor's errors are beyond the range of floats."""
+
+
 @dataclass(frozen=True, eq=False)
 class PermutationImportances(Record):
     values: Floats  # the rise in the loss, for each column
@@ -41,6 +45,10 @@ class PermutationImportances(Record):
     names: tuple[str, ...]
     loss: str
     out_of_bag: bool
+
+    @property
+    def loss_name(self) -> str:
+        return LOSSES[self.loss]
 
     def ranked(self) -> list[tuple[str, float, float]]:
         """Each column's name, value and error, the most important first."""
@@ -67,8 +75,7 @@ def permutation_importances(
     Spec: PERMUTE-ROWS, PERMUTE-OOB
     """
     model, seed = as_model(model), valid_seed(seed)
-    allowed = ["squared_error"] if model.classes is None else ["balanced_brier", "error"]
-    loss = one_of("loss", allowed[0] if loss is None else loss, allowed)
+    loss = losses_for(model)[0] if loss is None else one_of("loss", loss, losses_for(model))
     n_repeats = whole_number("n_repeats", n_repeats, 1, MOST_REPEATS)
     rows = labelled_rows(model, X, y, sample_weight)
     if not (isinstance(model, BaggedModel) and rows.training):
@@ -76,6 +83,11 @@ def permutation_importances(
     require_honest_estimate(model)
     rows = rows.only(model.training.present)
     return on_left_out(model, rows, (left_out(bag, len(rows.y)) for bag in bags(model)), loss, seed)
+
+
+def losses_for(model: Model) -> list[str]:
+    """The first is the default."""
+    return ["squared_error"] if model.classes is None else ["balanced_brier", "error"]
 
 
 def on_left_out(
@@ -173,8 +185,8 @@ def _member_losses(model: Model, part: Part, X: Floats, y: Array, loss: str) -> 
 
 
 def _difference(after: Floats, before: Floats) -> Floats:
-    if np.isinf(after).any() or np.isinf(before).any():
-        raise ValueError("y is so large that its squared errors overflow. Divide it by a constant.")
+    if max(after.max(), before.max()) > 1e300:
+        raise TooLarge("y is so large that its squared errors overflow. Divide it by a constant.")
     return after - before
 
 

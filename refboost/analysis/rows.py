@@ -45,8 +45,3 @@ def labelled_rows(model: Model, X: Any, y: Any, sample_weight: Any) -> Rows:
         known_codes(cells, model.classes, n)  # which raises the usual error
     unknown = dict.fromkeys(cells.values[(codes < 0) & (weights > 0)].tolist())
     return Rows(features, codes, weights, tuple(unknown), training)
-
-
-def training_rows(data: Dataset) -> Rows:
-    """The training rows of positive weight, each counting once."""
-    return Rows(data.X, data.y, np.ones(len(data.y)), (), data)

@@ -1,18 +1,34 @@
-"""The samples of a bagged model, and its vote."""
+"""How good a bagged model is and what it relies on, then its samples and its vote."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
 
-from refboost._base import Array
+from refboost._base import Array, Bools
+from refboost.analysis import permutation
+from refboost.analysis.parts import parts_of
+from refboost.analysis.rows import Rows
 from refboost.bagging.draws import draw_rows
-from refboost.bagging.out_of_bag import NoHonestEstimate, left_out, out_of_bag_of
+from refboost.bagging.out_of_bag import (
+    NoHonestEstimate,
+    bags,
+    estimate,
+    left_out,
+    left_out_votes,
+    require_honest_estimate,
+)
 from refboost.explaining.document import GAP, Table, abridged, table
+from refboost.explaining.evaluation import evaluation_of, out_of_bag_evaluation
 from refboost.explaining.words import number, vocabulary
-from refboost.inputs.training import Dataset
+from refboost.inputs.training import Dataset, Training
+from refboost.models.averages import last
 from refboost.models.prediction import decide, tally_of, winners
 from refboost.models.records import BaggedModel
+from refboost.numerics.generator import subset
+
+# A large table is judged on a sample, which is smaller where a row takes more work.
+MOST_ROWS, FEWEST_ROWS, MOST_WORK = 20_000, 2_000, 50_000_000
 
 
 def bagging_blocks(model: BaggedModel, data: Dataset | None, limit: int) -> Iterator[str | Table]:
@@ -23,6 +39,7 @@ def bagging_blocks(model: BaggedModel, data: Dataset | None, limit: int) -> Iter
         f"{model.algorithm}, {len(model.members)} members. Each drew {sampling.n_samples} of "
         f"{len(present)} rows{balanced}, {how} replacement. Rows count from 0."
     )
+    guesses = None if data is None else (yield from _judgement(model, data, limit))
 
     def row(m: int) -> list[object]:
         bag = draw_rows(sampling, m, len(present), model.training.weights)
@@ -33,10 +50,71 @@ def bagging_blocks(model: BaggedModel, data: Dataset | None, limit: int) -> Iter
         ["Member", "Sample", "Left out"], ([GAP] * 3 if m is None else row(m) for m in shown)
     )
     if data is not None:
-        yield from _vote(model, data, limit)
+        yield from _vote(model, data, guesses, limit)
 
 
-def _vote(model: BaggedModel, data: Dataset, limit: int) -> Iterator[str | Table]:
+def _judgement(
+    model: BaggedModel, data: Dataset, limit: int
+) -> Generator[str | Table, None, Array | None]:
+    """The evaluation and the importances. Returns any out-of-bag guesses for the rows shown.
+
+    Spec: EVAL-EXPLAIN
+    """
+    n, shown = len(data.y), [i or 0 for i in abridged(len(data.y), limit)]
+    sample = np.union1d(subset(n, 0, _sample_size(model)), shown)
+    if len(sample) < n:
+        yield f"It is judged here on a random sample of {len(sample):,} of its {n:,} rows."
+        X = data.X.T.take(sample, axis=1).T
+        data = data._replace(X=X, y=data.y[sample])
+    data = data._replace(training=Training(len(sample), 0, None))
+    rows = Rows(data.X, data.y, np.ones(len(sample)), (), data)
+    try:
+        require_honest_estimate(model)
+        outs = [left_out(bag, n)[sample] for bag in bags(model)]
+        seen = (np.flatnonzero(~is_out) for is_out in outs)
+        found = estimate(last(left_out_votes(model, data.X, seen)), data)
+        evaluation = out_of_bag_evaluation(model, rows, found)
+    except NoHonestEstimate as cause:
+        yield f"The {cause}"
+        yield from evaluation_of(model, rows).blocks()
+        yield from _importances(model, rows, None, limit)
+        return None
+    yield (
+        f"The out-of-bag {'error' if model.n_classes else 'mean squared error'} is "
+        f"{number(found.error)}, on the {found.covered.sum()} rows ever left out."
+    )
+    yield from list(evaluation.blocks())[1:]  # that sentence stands for its heading
+    yield from _importances(model, rows, outs, limit)
+    return np.ma.masked_array(found.predictions, ~found.covered)[np.searchsorted(sample, shown)]
+
+
+def _sample_size(model: BaggedModel) -> int:
+    asked = sum(len(part.columns_used(model.columns.count)) + 1 for part in parts_of(model))
+    return min(MOST_ROWS, max(FEWEST_ROWS, MOST_WORK // (asked * max(1, model.n_classes // 10))))
+
+
+def _importances(
+    model: BaggedModel, rows: Rows, outs: list[Bools] | None, limit: int
+) -> Iterator[str | Table]:
+    loss = permutation.losses_for(model)[0]
+    try:
+        if outs is None:
+            found = permutation.on_rows(model, rows, loss, n_repeats=1, seed=0)
+        else:
+            found = permutation.on_left_out(model, rows, outs, loss, seed=0)
+    except permutation.TooLarge as cause:
+        yield f"There are no permutation importances: {cause}"
+        return
+    whose = "a member's out-of-bag" if found.out_of_bag else "the training rows'"
+    yield f"Permutation importance: how far shuffling a column raises {whose} {found.loss_name}."
+    lines = [[name, number(value), number(error)] for name, value, error in found.ranked()[:limit]]
+    gap = [[GAP] * 3] * (len(found.names) > limit)
+    yield table(["Column", "Importance", "Standard error"], lines + gap)
+
+
+def _vote(
+    model: BaggedModel, data: Dataset, guesses: Array | None, limit: int
+) -> Iterator[str | Table]:
     words, present = vocabulary(model), np.flatnonzero(model.training.present)
     rows, members = abridged(len(present), limit), abridged(len(model.members), min(limit, 7))
     shown = [i or 0 for i in rows]
@@ -55,26 +133,15 @@ def _vote(model: BaggedModel, data: Dataset, limit: int) -> Iterator[str | Table
         pairs = zip(winners(tally), tally.totals.max(axis=1).round(2), strict=True)
         total = len(model.members)
         columns.append(("Vote", (f"{words.value(k)} ({votes:g} of {total})" for k, votes in pairs)))
-    try:
-        estimate = out_of_bag_of(model, data)
-    except NoHonestEstimate as cause:
-        verdict = f"The {cause}"
-    else:
-        guesses, show = np.ma.getdata(estimate.predictions), str if words.classes else words.value
-        cells = (show(guesses[i]) if estimate.covered[i] else "none" for i in present[shown])
+    if guesses is not None:
+        show, is_unscored = str if words.classes else words.value, np.ma.getmaskarray(guesses)
+        cells = ("none" if is_unscored[i] else show(guesses[i]) for i in range(len(shown)))
         columns.append(("Out of bag", cells))
-        verdict = "No row was ever left out."
-        if estimate.covered.any():
-            verdict = (
-                f"The out-of-bag {'error' if words.classes else 'mean squared error'} is "
-                f"{number(estimate.error)}, on the {estimate.covered.sum()} rows ever left out."
-            )
     header, lines = [name for name, _ in columns], zip(*(own for _, own in columns), strict=True)
     yield table(
         header,
         ([GAP] * len(header) if i is None else line for i, line in zip(rows, lines, strict=True)),
     )
-    yield verdict
 
 
 def _listed(rows: Array, most: int = 10) -> str:

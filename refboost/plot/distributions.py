@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from refboost.analysis.importances import named_importances
 from refboost.analysis.margins import margins
+from refboost.analysis.permutation import PermutationImportances, permutation_importances
 from refboost.inputs.arguments import whole_number
 from refboost.inputs.labels import known_codes
 from refboost.models.prediction import scores
@@ -69,11 +70,30 @@ def margin_distribution(
     return ax
 
 
-def importances(model: Model, *, top: int = 20, ax: Axes | None = None) -> Axes:
-    """The most important columns, as bars."""
-    shares = list(named_importances(model).items())[: whole_number("top", top, 1)]
-    ax = one_panel(ax, (6.4, 1.4 + 0.26 * len(shares)))
-    ax.barh(range(len(shares)), [share for _, share in shares], color=colour(0))
-    ax.set_yticks(range(len(shares)), [literal(name) for name, _ in shares])
-    ax.set(xlabel="Share of the fall in impurity", ylabel="Column", ylim=(len(shares) - 0.4, -0.6))
+def importances(
+    model: Model | PermutationImportances,
+    X: Any = None,
+    y: Any = None,
+    *,
+    top: int = 20,
+    ax: Axes | None = None,
+) -> Axes:
+    """The most important columns, as bars: by impurity, or by permutation if X and y are given.
+
+    In place of the model, it also takes the result of `permutation_importances`.
+    """
+    top = whole_number("top", top, 1)
+    found = model if X is None and y is None else permutation_importances(as_model(model), X, y)
+    if isinstance(found, PermutationImportances):
+        names, values, errors = zip(*found.ranked()[:top], strict=True)
+        where = ", out of bag" * found.out_of_bag
+        measure = f"Rise in the {found.loss_name} when shuffled{where}\n(± 1 standard error)"
+    else:
+        names, values = zip(*list(named_importances(found).items())[:top], strict=True)
+        errors, measure = (), "Share of the fall in impurity"
+    ax = one_panel(ax, (6.4, 1.4 + 0.26 * len(names)))
+    ax.barh(range(len(names)), values, xerr=errors or None, color=colour(0), capsize=3)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set_yticks(range(len(names)), [*map(literal, names)])
+    ax.set(xlabel=measure, ylabel="Column", ylim=(len(names) - 0.4, -0.6))
     return ax
