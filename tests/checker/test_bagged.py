@@ -43,6 +43,8 @@ def test_each_fault_is_named(name):
         ({}, "splits are best under gini"),
         ({"omit": ["nodes"], "settings": {"algorithm": "bagging"}}, "better than chance"),
         ({}, "that is bagging"),
+        ({"draw": zoo.evenly}, "best under gini"),
+        ({"per_tree": True}, "best under gini"),
         ({"members": 4, "random_ties": True, "y": np.arange(24) % 2}, "not always go to the first"),
         ({"per_tree": True, "settings": {"max_features": 1}}, "random subspaces"),
         ({"sample": lambda n, random: random.randint(0, n, 10)}, "samples of 10 rows"),
@@ -97,6 +99,7 @@ def test_nothing_conforms_unless_its_defining_steps_were_seen():
         (trace(omit=["sample", "nodes"], one_seed=True), "predict alike"),
         (trace(omit=["nodes"]), "draws of features"),
         (trace(1, sample=lambda n, random: random.randint(0, n, 9)), "too few draws"),
+        (trace(draw=lambda features, random: features[0]), "no even draw"),
         (trace(1) | {"members": []}, "0 of 0"),
         (noise, "nothing shows that the members learnt"),
     ):

@@ -73,7 +73,7 @@ def needs(condition):
 def written_tree(mistake):
     def fit(X, y, n_estimators):
         exec(submissions.filled(submissions.TREE, slots), code := {"np": np})
-        root = code["grow"](X, y, 99)
+        root = code["grow"](X, y, 3)
         return lambda rows: [code["walk"](root, row) for row in rows]
 
     slots = submissions.RIGHT_TREE | submissions.TREE_MISTAKES[mistake]
@@ -137,7 +137,7 @@ EARNED_BY = {
     "soft-vote": traced(zoo.samme(soft=True)),
     "last-learner-only": boosted(alphas=lambda alphas: np.eye(len(alphas))[-1]),
     "one-learner-object": traced(zoo.samme(one_object=True)),
-    "learner-left-out": boosted(alphas=lambda alphas: np.append(0, alphas[1:])),
+    "learner-left-out": driven(zoo.adaboost(alphas=lambda alphas: np.append(0, alphas[1:]))),
     "reversed-vote": boosted(alphas=np.negative),
     "unscaled-loss": traced(zoo.r2(unscaled=1), "adaboost_r2", y=NUMBERS / 100),
     "wrong-median": traced(zoo.r2(combine=np.max), "adaboost_r2", y=NUMBERS),

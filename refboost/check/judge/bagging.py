@@ -6,10 +6,11 @@ import numpy as np
 
 from refboost._base import Bools, Floats, Ints
 from refboost.bagging.bagging import bagging_classifier, bagging_regressor
+from refboost.check.judge.draws import fits_some_count, is_always_best
 from refboost.check.judge.nodes import visits
 from refboost.check.judge.precision import rounding
 from refboost.check.judge.samples import balanced_sample_fault, has_power, sample_fault
-from refboost.check.judge.trees import Grown, judge_trees, leaf_shares, splits_finding
+from refboost.check.judge.trees import Grown, Outcome, judge_trees, leaf_shares, splits_finding
 from refboost.check.judge.votes import accepted, tie_notes, totals_of, vote_fault, winners_of
 from refboost.check.report import (
     Fault,
@@ -68,7 +69,7 @@ def _sampling(run: Run, samples: Samples) -> Finding:
     conventions, present = [], run.start > 0
     if found := sampling_fault(run.start):
         if np.ptp(run.start) == 0 or all(
-            sampling_fault(e / e.sum()) for e in (present, present | 1)
+            sampling_fault(e / e.sum()) for e in (present, np.ones(n))
         ):
             return failed(found)
         conventions.append("sample_weight goes to the learner, not the draw")
@@ -81,34 +82,51 @@ def _sampling(run: Run, samples: Samples) -> Finding:
 
 def _members(run: Run, samples: Samples) -> tuple[Finding, Floats | None]:
     """The finding, and the mean of the leaves' class shares if every member's are known."""
-    members, every_tree = run.trace.members or [], []
+    members = run.trace.members or []
     if found := _sample_unused(run, samples):
         return failed(found), None
     subspaces = ["features are drawn for each member: that is random subspaces"]
     subspaces *= any(each.features for each in members)
-    # Few draws cannot show whether sample_weight went to the draw or to the learner.
+    trees, outcome = _judged_trees(run, samples)
+    if outcome and outcome.fault:
+        return failed(outcome.fault), None
+    if not outcome or not outcome.n_splits:
+        return _without_nodes(run, samples, subspaces), None
+    is_whole = run.classes is not None and len(trees) == len(members)
+    shares = _mean_shares(run, trees, outcome.reading.strict) if is_whole else None
+    if run.algorithm.draws_features and not run.trace.max_features:
+        if not fits_some_count(outcome.draws, run.X.shape[1]):
+            reason = "the roots fit no even draw of features. Declare max_features to test that"
+            return not_checked(reason), shares
+        if is_always_best(outcome.draws):
+            subspaces.append("every split is the best of all features: that is bagging")
+    return splits_finding(run, outcome, *subspaces), shares
+
+
+def _judged_trees(run: Run, samples: Samples) -> tuple[list[Grown], Outcome | None]:
+    """Few draws cannot show where sample_weight went, so the trees may fit either way."""
+    tried = []
     for weights in [np.ones(len(run.y)), run.start][: 1 + (np.ptp(run.start) > 0)]:
         if trees := list(_trees(run, samples, weights)):
-            outcome = judge_trees(run, trees, any_split_will_do=run.trace.criterion is None)
-            every_tree.append(
-                (outcome.fault is None, bool(outcome.reading.criterion), outcome, trees)
+            tried.append(
+                (trees, judge_trees(run, trees, any_split_will_do=not run.trace.criterion))
             )
-    if every_tree:
-        *_, outcome, trees = max(every_tree, key=lambda each: (*each[:2], each[2].n_splits))
-        if outcome.fault:
-            return failed(outcome.fault), None
-        if outcome.n_splits:
-            is_whole = run.classes is not None and len(trees) == len(members)
-            shares = _mean_shares(run, trees, outcome.reading.strict) if is_whole else None
-            return splits_finding(run, outcome, *subspaces), shares
+
+    def merit(pair: tuple[list[Grown], Outcome]) -> tuple[int, ...]:
+        return not pair[1].fault, bool(pair[1].reading.criterion), pair[1].n_splits
+
+    return max(tried, key=merit) if tried else ([], None)
+
+
+def _without_nodes(run: Run, samples: Samples, subspaces: list[str]) -> Finding:
     if run.algorithm.draws_features and not subspaces:
         return not_checked(
             "a forest's draws of features show only in its members' nodes. Record them with the "
             'samples, or write "algorithm": "bagging" to have the rest judged'
-        ), None
+        )
     if not _differ(run) or not _have_learnt(run, samples):
-        return not_checked("nothing shows that the members learnt from their samples"), None
-    return passed("they fit their samples better than chance", conventions=subspaces), None
+        return not_checked("nothing shows that the members learnt from their samples")
+    return passed("they fit their samples better than chance", conventions=subspaces)
 
 
 def _trees(run: Run, samples: Samples, weights: Floats) -> Iterator[Grown]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.analysis.cuts import impurity
-from refboost.check.judge.chance import odd_one_out
+from refboost.check.judge.draws import Draw, draw_fault
 from refboost.check.judge.nodes import Visit, visits
 from refboost.check.judge.precision import rounding
 from refboost.check.judge.splits import TOLERANCE, Reading, scores_of, split_cost
@@ -40,6 +40,7 @@ class Outcome(NamedTuple):
     n_splits: int  # those that passed
     fault: Fault | None
     notes: frozenset[str]
+    draws: Sequence[Draw] = ()
 
 
 @np.errstate(all="ignore")  # a faulty run may hold any numbers at all
@@ -106,7 +107,7 @@ def _smallest_leaf(run: Run, trees: Sequence[Grown], strict: bool) -> int:
 
 
 def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Outcome:
-    n_splits, notes, draws = 0, set(), list[tuple[int, Floats]]()
+    n_splits, notes, draws = 0, set(), list[Draw]()
     k, p = reading.n_drawn, run.X.shape[1]
     used = [{n.feature for n in tree.nodes if n.left is not None and n.left >= 0} for tree in trees]
     per_tree = k is not None and k < p and all(len(features) <= k for features in used)
@@ -130,15 +131,12 @@ def _judge(run: Run, trees: Sequence[Grown], reading: Reading) -> Outcome:
             if isinstance(result, str):
                 notes.add(result)
             n_splits += visit.feature is not None
-            is_fresh_draw = tree.features is None and (visit.number == 0 or not per_tree)
-            if isinstance(result, np.ndarray) and is_fresh_draw:
-                draws.append((visit.feature or 0, result))
-    always_best = len(draws) >= 20 and all(costs[f] <= costs.min() + 1 for f, costs in draws)
-    if run.algorithm.draws_features and not k and always_best:
-        notes.add("every split is the best of all features: that is bagging")
+            if isinstance(result, np.ndarray) and tree.features is None:
+                draws.append(Draw(visit.feature or 0, result, visit.number == 0))
+    fresh = [each for each in draws if each.is_root or not per_tree]
     # Pruning keeps the splits that gained most, and so those of the luckier draws.
-    found = _draw_fault(draws, k) if k and k < p and not _is_pruned(run) else None
-    return Outcome(reading, n_splits, found, frozenset(notes))
+    found = draw_fault(fresh, k) if k and k < p and not _is_pruned(run) else None
+    return Outcome(reading, n_splits, found, frozenset(notes), draws)
 
 
 def _is_pruned(run: Run) -> bool:
@@ -238,24 +236,6 @@ def _judge_stop(
     if has_limits and reading.weighs_sides and best < unsplit - tolerance:
         return fault("stops-early", step, f"the {reading.criterion} cost", float(best), unsplit)
     return "some impure nodes are left unsplit"
-
-
-def _draw_fault(draws: list[tuple[int, Floats]], k: int) -> Fault | None:
-    """Whether each feature, and the best one, wins as often as uniform draws of k would let it."""
-    usable = [(f, costs) for f, costs in draws if np.isfinite(costs).all()]
-    usable = [(f, costs) for f, costs in usable if k == 1 or len(set(costs.tolist())) == len(costs)]
-    if not usable:
-        return None
-    p = len(usable[0][1])
-    by_rank = np.array([math.comb(p - 1 - rank, k - 1) / math.comb(p, k) for rank in range(p)])
-    ranks = np.array([np.argsort(np.argsort(costs, kind="stable")) for _, costs in usable])
-    chosen = np.array([feature for feature, _ in usable])
-    wins = [*np.bincount(chosen, minlength=p), (ranks[np.arange(len(chosen)), chosen] == 0).sum()]
-    expected = [*by_rank[ranks].sum(axis=0), by_rank[0] * len(chosen)]
-    if (odd := odd_one_out(wins, expected)) is None:
-        return None
-    what = f"the number of splits on {'the best of all features' if odd == p else f'feature {odd}'}"
-    return fault("biased-feature-draw", "all nodes", what, f"about {expected[odd]:.0f}", wins[odd])
 
 
 def splits_finding(run: Run, outcome: Outcome, *conventions: str) -> Finding:

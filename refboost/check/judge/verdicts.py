@@ -65,7 +65,7 @@ def _judge_apart(
     edges = passed("tiny tables, and rows that nothing separates, raise no fault")
     findings["edge_cases"] = failed(clearest(at_edges).fault) if at_edges else edges
     informative = sum(reports[k].informative for k in ordinary)
-    total = sum(report.total for report in reports)
+    total = sum(reports[k].total for k in ordinary)
     return replace(shown, informative=informative, total=total, **findings)
 
 
