@@ -1,178 +1,364 @@
-"""Time refboost beside its peers, and print Markdown tables. The memory figures need Linux.
+"""Time refboost beside its peers, and print Markdown tables.
 
-python tests/benchmarks/speed.py [JOB | growth | startup | checker]... [--data FOLDER] [--quick]
+    python tests/benchmarks/speed.py [PATTERN]... [--data FOLDER] [--against FOLDER] [--quick]
+
+A pattern, such as 'forest-*', picks among the jobs and the sections analysis, growth, startup and
+checker. Each library has a process of its own, and they take turns, so that a slow spell of the
+machine falls on all alike.
 """
 
 import argparse
 import json
+import math
 import multiprocessing
 import os
-import pickle
-import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
+from fnmatch import fnmatch
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from workloads import JOBS, data, ours, peer
+from workloads import BOOSTERS, JOBS, ONEDAL, OTHER, OURS, SKLEARN, data_for, fit, stretch
+
+HERE = Path(__file__).resolve().parents[2]
+SAMPLE_SECONDS = 0.5  # of scikit-learn's fit, under --quick
 
 
-class Result(NamedTuple):
+class Run(NamedTuple):
     fit: float
     predict: float
-    error: float
-    extra_memory: float  # the peak above the start, less our model, in sizes of X
+    error: float | None  # None where the fit was cut short
 
 
-def best_time(action, budget):
-    """The least time of up to seven runs, or of as many as start within the budget in seconds."""
-    times = []
-    while len(times) < 7 and sum(times) < budget:
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
-def resident(field):
-    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
+def in_turns(actions, options, duration=float):
+    """Run each action up to seven times, while it is within its budget. Gives lists of results."""
+    results = {name: [] for name in actions}
+    for turn in range(1 if options.smoke else 7):
+        for name, action in actions.items():
+            spent = sum(map(duration, results[name]))
+            if spent < options.budget or turn < (3 if name == OURS else 1):
+                results[name].append(action())
+    return results
 
 
-def measure(library, job, threads, folder):
-    def fitter(job):
-        return ours(job, threads) if library == "refboost" else peer(library, job, threads)
+@cache
+def worker(library, checkout):
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(1, context, start_worker, (str(checkout),))
 
-    X, y, X_test, y_test = data(job, folder)
-    fitter(replace(job, members=2))(X[:2000], y[:2000])(X_test[:10])  # warm the JIT and imports
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before, start = resident("VmRSS"), time.perf_counter()
-    predict = fitter(job)(X, y)
-    fit, peak = time.perf_counter() - start, resident("VmHWM") - before
-    if fit < 10:
-        fit = min(fit, best_time(lambda: fitter(job)(X, y), budget=4))
-    model_size = len(pickle.dumps(predict)) if library == "refboost" else 0
+
+def start_worker(checkout):
+    sys.path.insert(0, checkout)
+    warnings.simplefilter("ignore")
+
+
+def ask(library, options, function, *arguments):
+    checkout = options.against if library == OTHER else HERE
+    return worker(library, checkout).submit(function, library, *arguments, options.data).result()
+
+
+def warm_up(library, job, threads, may_cut, folder):
+    """Load the data and the code. Give the number of members to fit."""
+    X, y, X_test, _ = data_for(library, job, folder)
+    rows = len(y) if library in (OURS, OTHER) else 2_000  # the size picks refboost's kernels
+    fit(library, replace(job, members=2), threads, X[:rows], y[:rows])[1](X_test[:10])
+    if not may_cut:
+        return job.members
+    if job.rows * job.features >= 10_000_000:  # one member is a long enough sample
+        return threads
+    few = 2 * threads
+    taken = seconds(lambda: fit(library, replace(job, members=few), threads, X, y))
+    wanted = few * math.ceil(SAMPLE_SECONDS / taken)
+    return wanted if 2 * wanted < job.members else job.members
+
+
+def run(library, job, threads, members, folder):
+    X, y, X_test, y_test = data_for(library, job, folder)
+    start = time.perf_counter()
+    model, predict = fit(library, replace(job, members=members), threads, X, y)
+    fitting = (time.perf_counter() - start) * job.members / members
+    if members < job.members:
+        stretch(model, job.members)
+    start = time.perf_counter()
     guesses = predict(X_test)
-    errors = (guesses - y_test) ** 2 if job.kind == "regression" else 100 * (guesses != y_test)
-    seconds = best_time(lambda: predict(X_test), budget=1)
-    return Result(fit, seconds, float(np.mean(errors)), (peak - model_size) / X.nbytes)
+    predicting = time.perf_counter() - start
+    errors = (guesses - y_test) ** 2 if job.is_regression else 100 * (guesses != y_test)
+    return Run(fitting, predicting, float(np.mean(errors)) if members == job.members else None)
 
 
-def in_new_process(library, job, threads, folder=None):
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = str(threads)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, library, job, threads, folder).result()
+def extra_memory(library, job, folder):
+    """The peak of a fit, less the model, in sizes of X. No kernel allocates, so all is traced."""
+    X, y, _, _ = data_for(library, job, folder)
+    tracemalloc.start()
+    model = fit(library, job, 1, X, y)
+    kept, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    del model
+    return f"{(peak - kept) / (8 * X.size):.1f}" if X.size >= 10_000 else ""
 
 
-def row(*cells):
+def measure(job, threads, libraries, options):
+    """Each library's runs."""
+    actions = {}
+    for library in libraries:
+        may_cut = options.quick and library == SKLEARN
+        members = ask(library, options, warm_up, job, threads, may_cut)
+
+        def action(library=library, members=members):
+            start = time.perf_counter()
+            return ask(library, options, run, job, threads, members), time.perf_counter() - start
+
+        actions[library] = action
+    results = in_turns(actions, options, duration=lambda result: result[1])
+    return {library: [each for each, _ in pairs] for library, pairs in results.items()}
+
+
+def figure(times, unit=None):
+    """The least time, or its ratio to the unit, with how far the median run was above it."""
+    value = min(times) / (unit or 1)
+    text = f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+    noise = f" ±{statistics.median(times) / min(times) - 1:.0%}" if len(times) > 1 else ""
+    return text + "×" * (unit is not None) + noise
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n")
+    for cells in (header, ["---"] * len(header)):
+        row(cells)
+    for cells in rows:
+        row(cells)
+
+
+def row(cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def header(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+def sized(job, options):
+    small = {"rows": min(job.rows, 200), "features": min(job.features, 10), "members": 10}
+    return replace(job, **small) if options.smoke else job
 
 
-def compare(name, folder, quick):
-    job, mine = JOBS[name], {}
-    for library in ("refboost", "scikit-learn", *job.peers):
-        slow = library == "scikit-learn" and job.kind in ("adaboost", "gini", "samme")
-        for threads in (1,) if slow or job.kind == "samme" else (1, 2):
-            share = 20 if slow and quick else 1
-            found = in_new_process(
-                library, replace(job, members=job.members // share), threads, folder
-            )
-            fit, predict = found.fit * share, found.predict * share
-            mine.setdefault(threads, found)
-            row(
-                name, library, threads, f"{fit:.3f}", f"{fit / mine[threads].fit:.2f}",
-                f"{predict:.3f}", f"{predict / mine[threads].predict:.1f}",
-                f"{found.error:.2f}" if share == 1 else "",
-                f"{max(found.extra_memory, 0):.1f}" if library == "refboost" else "",
-            )  # fmt: skip
+def compare(names, options):
+    checkouts = [OURS] + [OTHER] * bool(options.against)
+    peers, runs, memory = [SKLEARN, *BOOSTERS, *ONEDAL, *checkouts[1:]], {}, {}
 
-
-def growth():
-    header("Job", "Rows", "Members", "Fit, s", "Extra memory / X")
-    for name, sizes in {
-        "adaboost-tall": [(10_000, 100), (100_000, 100), (1_000_000, 100), (100_000, 2_000)],
-        "forest-small": [(10_000, 10), (100_000, 10), (1_000_000, 10)],
-    }.items():
-        for rows, members in sizes:
-            job = replace(JOBS[name], rows=rows, members=members)
-            found = in_new_process("refboost", job, 1)
-            label = f"{job.kind}, {job.features} features"
-            row(
-                label, f"{rows:,}", members, f"{found.fit:.3f}", f"{max(found.extra_memory, 0):.1f}"
-            )
-
-
-def startup():
-    def seconds(code, cache, budget):
-        env = {**os.environ, "NUMBA_CACHE_DIR": cache}
-        command = [sys.executable, "-c", code]
-        return best_time(lambda: subprocess.run(command, env=env, check=True), budget)
-
-    header("Script that fits Wine", "First run, s", "Later runs, s", "scikit-learn, s")
-    for function, estimator in [
-        ("adaboost", "AdaBoostClassifier"),
-        ("forest_classifier", "RandomForestClassifier"),
-    ]:
-        mine = f"import refboost as r; X, y = r.datasets.wine((2, 3)); r.{function}(X, y)"
-        theirs = (
-            f"from sklearn.ensemble import {estimator} as E;"
-            "from sklearn.datasets import load_wine;"
-            "X, y = load_wine(return_X_y=True); E().fit(X[y > 0], y[y > 0])"
+    def cells(name, threads, phase):
+        found = runs[name, threads]
+        times = {library: [getattr(each, phase) for each in found[library]] for library in found}
+        ratios = (
+            figure(times[peer], min(times[OURS])) + " †" * (found[peer][0].error is None)
+            if peer in found
+            else ""
+            for peer in peers
         )
-        with tempfile.TemporaryDirectory() as cache:
-            times = seconds(mine, cache, 1e-9), seconds(mine, cache, 4), seconds(theirs, cache, 4)
-        row(function, *(f"{each:.2f}" for each in times))
+        return [name, threads, figure(times[OURS]), *ratios]
+
+    def fitted():
+        for name in names:
+            job = sized(JOBS[name], options)
+            runs[name, 1] = measure(job, 1, [*checkouts, SKLEARN, *job.peers], options)
+            memory[name] = ask(OURS, options, extra_memory, job)
+            yield cells(name, 1, "fit")
+            if job.is_forest:
+                libraries = [*checkouts[: 1 if options.quick else 2], SKLEARN, *job.peers]
+                runs[name, 2] = measure(job, 2, libraries, options)
+            elif job.two_threads:  # scikit-learn's boosting has no threads
+                runs[name, 2] = runs[name, 1] | measure(job, 2, [*checkouts, *job.peers], options)
+            if (name, 2) in runs:
+                yield cells(name, 2, "fit")
+
+    def least(key, library, phase):
+        return min(getattr(each, phase) for each in runs[key][library])
+
+    def besides(name):
+        job, found = JOBS[name], runs[name, 1]
+        errors = (found[library][0].error if library in found else None for library in everyone)
+        gain = (name, 2) in runs and least((name, 1), OURS, "fit") / least((name, 2), OURS, "fit")
+        return [
+            name, f"{job.table}, {job.rows:,} × {job.features:,}", job.members,
+            f"{gain:.2f}×" if gain else "", memory[name],
+            *("" if error is None else f"{error:.2f}" for error in errors),
+        ]  # fmt: skip
+
+    header, everyone = ["Job", "Threads", "refboost, s", *peers], [OURS, *peers]
+    table("Fitting", header, fitted())
+    table("Predicting", header, (cells(*key, "predict") for key in runs))
+    table(
+        "Sizes, memory, and test errors in percent or as mean squares",
+        ["Job", "Data", "Members", "Gain from 2 threads", "Extra memory / X", *everyone],
+        map(besides, names),
+    )
+    print()
+    for phase in ("fit", "predict"):
+        ratios = {n: least((n, 1), SKLEARN, phase) / least((n, 1), OURS, phase) for n in names}
+        worst, best = min(ratios, key=ratios.get), max(ratios, key=ratios.get)
+        print(
+            f"Against scikit-learn's {phase} on one thread: from {ratios[worst]:.1f}× ({worst}) "
+            f"to {ratios[best]:.1f}× ({best})."
+        )
 
 
-def checker():
-    import refboost
+def analysis(options):
+    import shap
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.inspection import permutation_importance
+
+    import refboost as rb
+
+    job = sized(replace(JOBS["forest-small"], members=30), options)
+    X, y, X_test, y_test = data_for(OURS, job, None)
+
+    def rows():
+        for depth, n_rows in ((6, 2_000), (None, 50)):
+            ours = rb.forest_classifier(X, y, job.members, max_depth=depth)
+            theirs = RandomForestClassifier(job.members, max_depth=depth, random_state=0).fit(X, y)
+            yield timed(
+                f"contributions, depth {depth}, {n_rows:,} rows", "shap",
+                lambda X, ours=ours: rb.contributions(ours, X),
+                lambda X, theirs=theirs: shap.TreeExplainer(theirs).shap_values(X),
+                X_test[:n_rows],
+            )  # fmt: skip
+        yield timed(
+            "permutation_importances, 5 repeats, 2,000 rows", SKLEARN,
+            lambda X: rb.permutation_importances(ours, X, y_test[: len(X)], n_repeats=5),
+            lambda X: permutation_importance(theirs, X, y_test[: len(X)], n_repeats=5),
+            X_test[:2_000],
+        )  # fmt: skip
+
+    def timed(title, peer, ours, theirs, X):
+        ours(X[:20])
+        actions = {OURS: partial(ours, X), peer: partial(theirs, X)}
+        times = in_turns({name: partial(seconds, f) for name, f in actions.items()}, options)
+        return [title, figure(times[OURS]), peer, figure(times[peer], min(times[OURS]))]
+
+    header = ["Question", "refboost, s", "Peer", "Its time"]
+    table(f"Questions to a forest of {job.members} trees, on one thread", header, rows())
+
+
+def growth(options):
+    def rows():
+        for name, n_rows, members in [
+            ("adaboost-tall", 10_000, 100),
+            ("adaboost-tall", 100_000, 100),
+            ("adaboost-tall", 100_000, 1_000),
+            ("forest-small", 10_000, 2),
+            ("forest-small", 100_000, 2),
+            ("forest-small", 1_000_000, 2),
+        ]:
+            job = sized(replace(JOBS[name], rows=n_rows, members=members), options)
+            times = [each.fit for each in measure(job, 1, [OURS], options)[OURS]]
+            yield [job.algorithm, f"{job.rows:,} × {job.features}", job.members, figure(times)]
+
+    table("Growth", ["Function", "Data", "Members", "Fit, s"], rows())
+
+
+def startup(options):
+    def script(code, checkout, cache):
+        env = {**os.environ, "NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
+        env.pop("NUMBA_CACHE_LOCATOR_CLASSES", None)  # it would override the empty cache
+        command = [sys.executable, "-c", code]
+        return seconds(partial(subprocess.run, command, env=env, cwd=cache, check=True))
+
+    def rows():
+        scripts = {"adaboost": "AdaBoostClassifier", "forest_classifier": "RandomForestClassifier"}
+        for function, estimator in list(scripts.items())[: 1 if options.smoke else None]:
+            ours = f"import refboost as rb; rb.{function}(*rb.datasets.wine((2, 3)))"
+            theirs = (
+                "from sklearn import datasets, ensemble;"
+                "X, y = datasets.load_wine(return_X_y=True);"
+                f"ensemble.{estimator}().fit(X[y > 0], y[y > 0])"
+            )
+            libraries = {
+                OURS: (ours, HERE),
+                OTHER: (ours, options.against),
+                SKLEARN: (theirs, HERE),
+            }
+            for library, (code, checkout) in libraries.items():
+                if checkout:
+                    with tempfile.TemporaryDirectory() as cache:
+                        action = partial(script, code, checkout, cache)
+                        first, later = action(), in_turns({library: action}, options)[library]
+                    yield [function, library, figure([first]), figure(later)]
+
+    header = ["Function", "Library", "First run, which compiles, s", "Later runs, s"]
+    table("A script that fits Wine", header, rows())
+
+
+def checker(options):
+    import refboost as rb
     from refboost.check import check_trace, trace_of
 
-    header("Trace of 1,000 rows × 20 features", "Check, s")
-    X, y, _, _ = data(replace(JOBS["adaboost-tall"], rows=1000))
-    for fit, target, size in [
-        (refboost.adaboost, y, 400),
-        (refboost.real_adaboost, y, 400),
-        (refboost.forest_classifier, y, 100),
-    ]:
-        trace = trace_of(fit(X, target, size), X, target)
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder) / "trace.json").write_text(json.dumps(trace))
-            row(f"{fit.__name__}, {size}", f"{best_time(partial(check_trace, path), 1e-9):.1f}")
+    def rows():
+        for function, members in [
+            ("adaboost", 400),
+            ("real_adaboost", 400),
+            ("forest_classifier", 100),
+        ]:
+            job = sized(replace(JOBS["adaboost-tall"], rows=1_000, members=members), options)
+            X, y, _, _ = data_for(OURS, job, None)
+            trace = trace_of(getattr(rb, function)(X, y, job.members), X, y)
+            with tempfile.TemporaryDirectory() as folder:
+                (path := Path(folder) / "trace.json").write_text(json.dumps(trace))
+                yield [function, job.members, figure([seconds(partial(check_trace, path))])]
+
+    table("Checking a trace of 1,000 × 20", ["Function", "Members", "Check, s"], rows())
+
+
+SECTIONS = {section.__name__: section for section in (analysis, growth, startup, checker)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*JOBS, "growth", "startup", "checker"])
+    parser.add_argument("patterns", nargs="*", default=["*"])
     parser.add_argument("--data", help="a folder that holds letter.csv, from the UCI repository")
+    parser.add_argument("--against", type=Path, help="another checkout of refboost to time as well")
     parser.add_argument(
-        "--quick",
-        action="store_true",
-        help="time a twentieth of scikit-learn's boosting rounds, and multiply by 20",
+        "--quick", action="store_true", help="fewer runs, and short scikit-learn fits"
     )
-    options = parser.parse_args()
-    header(
-        "Job", "Library", "Threads", "Fit, s", "÷ refboost", "Predict, s", "÷ refboost",
-        "Test error", "Extra memory / X",
-    )  # fmt: skip
-    for name in options.names:
-        if name == "forest-letter" and options.data is None:
-            print("forest-letter is skipped: it needs --data", file=sys.stderr)
-        else:
-            {"growth": growth, "startup": startup, "checker": checker}.get(
-                name, lambda name=name: compare(name, options.data, options.quick)
-            )()
+    parser.add_argument("--smoke", action="store_true", help="tiny sizes, to see that all runs")
+    options, start = parser.parse_args(), time.perf_counter()
+    options.budget = 0.7 if options.quick else 10  # seconds for a figure; then no run starts
+    options.against = options.against and options.against.resolve()
+    if options.against and not (options.against / "refboost" / "__init__.py").exists():
+        parser.error(f"{options.against} holds no package refboost")
+    every = [*JOBS, *SECTIONS]
+    if unknown := [p for p in options.patterns if not any(fnmatch(name, p) for name in every)]:
+        parser.error(f"{unknown[0]} matches none of: {', '.join(every)}")
+    names = [name for name in every if any(fnmatch(name, p) for p in options.patterns)]
+    sys.path.insert(0, str(HERE))
+    os.environ.pop("OMP_NUM_THREADS", None)  # each peer is told its threads
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+    print("Each time is the least of up to seven runs, and ± is how far the median was above it;")
+    print("a figure without ± is of one run. A ratio is the peer's time over refboost's.")
+    if options.quick:
+        print("† Extrapolated: scikit-learn fitted only its first members, and the time was scaled")
+        print("up to all of them. To predict, it repeated those members up to the full number.")
+    jobs = [name for name in names if name in JOBS]
+    if options.data is None and (left_out := [n for n in jobs if JOBS[n].table == "letter"]):
+        print(f"Left out, for want of --data: {', '.join(left_out)}.")
+        jobs = [name for name in jobs if name not in left_out]
+    if jobs:
+        compare(jobs, options)
+    for name in names:
+        if name in SECTIONS:
+            SECTIONS[name](options)
+    print(f"\nThe run took {time.perf_counter() - start:.0f} s.")
 
 
 if __name__ == "__main__":
