@@ -234,7 +234,9 @@ def bagger(learner="library", shape="class", output="vector", count="n_trees", *
     else:
         helpers, train = filled(TREE, slots), BAG.replace("DecisionTreeClassifier()", "None")
         slots["fitted"], votes = "grow(X[rows], y[rows], {depth})", "[walk(g, x) for x in X]"
-    answer = f"np.array([np.bincount(v).argmax() for v in np.transpose([{votes} for g in {{voters}}])])"
+    answer = (
+        f"np.array([np.bincount(v).argmax() for v in np.transpose([{votes} for g in {{voters}}])])"
+    )
     train, answer = filled(train, slots), filled(answer, slots)
     return assembled("bagging", helpers, train, answer, shape, output, count)
 

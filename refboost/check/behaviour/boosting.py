@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import count, islice, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,13 @@ from refboost.check.behaviour.accounts import Account, grid_set, points_of
 from refboost.check.behaviour.splits import MARGIN, Growth, grown
 from refboost.check.drive.cases import Case, case
 
-N_SETS, N_ROWS, ROUNDS = 8, 60, (3, 8, 1)
+N_ROWS, ROUNDS = 60, (3, 11, 1)
+# Chosen so that together they expose every mistake. A test holds them to that.
+SEEDS = {
+    "adaboost": (12, 20, 65, 118, 171, 173, 174, 205),
+    "samme": (3, 16, 34, 39, 86, 92, 98, 103),
+    "adaboost_r2": (20, 25, 36, 67, 74, 84, 172, 178),
+}
 RATES = (1.0, 0.5, 2.0, 0.1, 0.2, 0.25, 0.3, 0.8)
 
 
@@ -101,20 +107,15 @@ IN_THE_STUMP = ("boundary-flip", "one-sided-polarity", "stale-polarity")
 @cache
 def boosting_cases(algorithm: str) -> list[Case]:
     """Sets on which no usual learner meets a tie, so that a right run is unique."""
+    return [boosting_case(algorithm, seed, m) for seed in SEEDS[algorithm] for m in ROUNDS]
+
+
+def boosting_case(algorithm: str, seed: int, rounds: int) -> Case:
     n_classes = {"adaboost": 2, "samme": 3}.get(algorithm)
-
-    def made(seed: int, rounds: int = max(ROUNDS)) -> Case:
-        points, y = grid_set(seed, N_ROWS, n_classes)
-        # Deeper trees often have two features for one split, and then only the rows are settled.
-        asked = points if n_classes else None
-        return case(points[:N_ROWS], 2 * y - 1 if n_classes == 2 else y, rounds, asked)
-
-    def is_clear(seed: int) -> bool:
-        each, usual = made(seed), _learners(algorithm, None)[:3]
-        return all(np.isnan(_act(Loop(learner), each)).mean() < 0.1 for learner in usual)
-
-    seeds = islice(filter(is_clear, count()), N_SETS)
-    return [made(seed, rounds) for seed in seeds for rounds in ROUNDS]
+    points, y = grid_set(seed, N_ROWS, n_classes)
+    # Deeper trees often have two features for one split, and then only the rows are settled.
+    asked = points if n_classes else None
+    return case(points[:N_ROWS], 2 * y - 1 if n_classes == 2 else y, rounds, asked)
 
 
 def right_loops(

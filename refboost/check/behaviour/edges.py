@@ -71,6 +71,8 @@ def _at_zero_error(each: Case, answer: Floats, was_perfect: bool) -> Fault | Non
     missed = int((np.abs(answer - each.y) > 1e-6).sum())
     if not missed or not (was_perfect or np.ptp(answer) == 0):
         return None
-    name = "outvoted-perfect-learner" if was_perfect else "perfect-without-alpha"
+    # NaN in the vote compares as false, and so gives one class to every row.
+    later = "outvoted-perfect-learner" if np.ptp(answer) else "unguarded-zero-error"
+    name = later if was_perfect else "perfect-without-alpha"
     found = fault(name, "the final vote", "the number of missed rows", 0, missed)
     return replace(found, input=each.as_dict())

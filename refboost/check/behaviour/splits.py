@@ -26,6 +26,7 @@ def grown(how: Growth, points: Floats, y: Floats, weights: Floats) -> Floats:
     columns = [y**0, y, y**2] if is_regression else [y == label for label in np.unique(y)]
     sums = np.column_stack(columns) * weights[:, None]
     answers = np.full(len(points), np.nan)
+    margin = MARGIN if np.ptp(weights) else MARGIN / 20  # equal weights have not drifted
 
     def grow(rows: Ints, reached: Ints, depth: int) -> None:
         total = sums[rows].sum(axis=0)
@@ -33,7 +34,7 @@ def grown(how: Growth, points: Floats, y: Floats, weights: Floats) -> Floats:
             if how.mistake == "wrong-leaf" and not is_regression:
                 total = np.where(total > 0, 1 / total, 0)  # the lightest class that is there
             answers[reached] = total[1] / total[0] if is_regression else _heaviest(total, y)
-        elif len(rows) > how.may_stop_at and (best := _best(how, points[rows], sums[rows])):
+        elif len(rows) > how.may_stop_at and (best := _best(how, points[rows], sums[rows], margin)):
             left, edges = best
             # A threshold may lie anywhere between the values on its two sides.
             values, low, high = points[reached][:, edges[0]], edges[1], edges[2]
@@ -53,7 +54,9 @@ def _heaviest(totals: Floats, y: Floats) -> float:
     return np.nan if is_tied else float(np.unique(y)[totals.argmax()])
 
 
-def _best(how: Growth, X: Floats, sums: Floats) -> tuple[Bools, tuple[Ints, Floats, Floats]] | None:
+def _best(
+    how: Growth, X: Floats, sums: Floats, margin: float
+) -> tuple[Bools, tuple[Ints, Floats, Floats]] | None:
     """The rows that go left, and the feature and gap of each best split. None if that is open."""
     cuts = [(j, values[:-1], values[1:]) for j, values in enumerate(map(np.unique, X.T))]
     features = np.concatenate([np.full(len(low), j) for j, low, _ in cuts])
@@ -71,7 +74,7 @@ def _best(how: Growth, X: Floats, sums: Floats) -> tuple[Bools, tuple[Ints, Floa
     ):
         return None
     costs = -costs if how.mistake == "worst-split" else costs
-    best = costs <= costs.min() + MARGIN * abs(costs.min()) + 1e-12 * parent
+    best = costs <= costs.min() + margin * abs(costs.min()) + 1e-12 * parent
     if not best.any() or (left[best] != left[best][0]).any():
         return None
     return left[best][0], (features[best], lows[best], highs[best])

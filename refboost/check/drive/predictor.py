@@ -66,17 +66,24 @@ def _boosting(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -
     cases = boosting_cases(algorithm)
     seen = list(zip(cases, predictions(answerer, cases), strict=True))
     criterion, rate = settings.get("criterion"), settings.get("learning_rate")
-    rights = {r: [*right_loops(algorithm, criterion, [r])] for r in ([rate] if rate else RATES)}
-    fitting = [r for r, accounts in rights.items() if any(borne_out(accounts, seen))][:1]
-    wrongs = mistaken_loops(algorithm, criterion, [rate] if rate else fitting or [1.0, 0.5])
-    candidates = rights[fitting[0] if fitting else rate or 1.0]
     # The first learner decides alone for as long under a tiny rate as under weights that stand.
     is_stuck = not rate and len({found.tobytes() for _, found in seen}) <= len({c.X for c in cases})
-    report = explained(algorithm, candidates, wrongs, seen, answerer, bool(criterion))
-    if report.ok or (report.faults and not is_stuck) or algorithm == "adaboost_r2":
+    rates = [rate] if rate else [1.0] if is_stuck else RATES
+    fitting = next(
+        ([r] for r in rates if any(borne_out(right_loops(algorithm, criterion, [r]), seen))), None
+    )
+    rights = right_loops(algorithm, criterion, fitting or rates[:1])
+    wrongs = mistaken_loops(algorithm, criterion, fitting or rates[:2])
+    report = explained(algorithm, rights, wrongs, seen, answerer, bool(criterion))
+    if report.ok or (report.faults and (not is_stuck or algorithm == "adaboost_r2")):
         return report
-    if (slow := _does_not_converge(answerer, algorithm)) is None:
-        return Report(algorithm, 0, len(seen), "runs", not_checked(UNEXPLAINED))
+    slow = None if algorithm == "adaboost_r2" else _does_not_converge(answerer, algorithm)
+    if slow is None:
+        return (
+            Report(algorithm, 0, len(seen), "runs", not_checked(UNEXPLAINED))
+            if report.faults
+            else report
+        )
     return report if report.faults else replace(report, vote=failed(slow))
 
 
@@ -114,7 +121,9 @@ def explained(
 ) -> Report:
     """It conforms if only a right account fits, and is wrong if only mistaken ones do."""
     rights, report = list(rights), partial(Report, algorithm, total=len(seen), unit="runs")
-    right, mistakes = next(borne_out(rights, seen), None), list(borne_out(wrongs, seen))
+    right = next(borne_out(rights, seen), None)
+    # A mistake that derails the long runs is no rival to an account that settles them.
+    mistakes = list(borne_out(wrongs, seen, 0.8 if right and algorithm in BOOSTERS else 0.5))
     if right and mistakes:
         both = f"the predictions fit {right.words}, but also the mistake {mistakes[0].mistake}"
         return report(informative=0, arithmetic=not_checked(both))
@@ -139,7 +148,8 @@ def explained(
 
 def _does_not_converge(answerer: Answerer, algorithm: str) -> Fault | None:
     """Three stumps fit these rows. So many rounds may overflow or be slow, which is no fault."""
-    corners = np.repeat(list(product((0, 1), repeat=3)), 10, axis=0)
+    # With equal copies the three would be tied, and a learner could find them all by chance.
+    corners = np.repeat(list(product((0, 1), repeat=3)), [10, 11, 12, 14, 17, 21, 10, 15], axis=0)
     low = -1 if algorithm == "adaboost" else 0
     cases = [
         case(corners, np.where(corners @ [1, 1, -1] >= 1, *y), 1000) for y in ((1, low), (low, 1))

@@ -104,7 +104,9 @@ def _vote(answerer: Answerer, singles: Floats, are_full: bool, is_regression: bo
     cases = [_own_labels(N_ROWS, N_MEMBERS, seed) for seed in range(6)]
     outputs, step = np.array(predictions(answerer, cases)), f"{N_MEMBERS} members"
     if (outputs == singles[: len(cases)]).all() and len(np.unique(outputs[0])) > 3:
-        return failed(fault("one-seed", step, "the predictions", "new", "those of one member"))
+        found = fault("one-seed", step, "the vote", "of many members", "that of the first")
+        also = "" if are_full else " The predictions also fit: no-bootstrap."
+        return failed(replace(found, cause=found.cause + also))
     if not are_full:
         return UNSEEN
     if is_regression:

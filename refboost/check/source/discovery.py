@@ -119,8 +119,11 @@ def _search(entry: Entry, each: Case, is_regression: bool, time_limit: float) ->
             for (is_counted, accuracy), call in best.values()
         ):
             break
-    # Within chance of each other, the usual coding comes first.
-    ranked = sorted(best.values(), key=lambda pair: (pair[0][1] < GOOD, lows.index(pair[1].low)))
+    # Code that answers in 0 and 1 is likely to want them too.
+    ranked = sorted(
+        best.values(),
+        key=lambda pair: (1 - GOOD < pair[0][1] < GOOD, bool(pair[1].middle) != (pair[1].low == 0)),
+    )
     if ranked:
         return Found([call for _, call in ranked], len(each.X[0]))
     if not failures:

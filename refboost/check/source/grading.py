@@ -115,7 +115,9 @@ def _best_of(found: Found, algorithm: str | None, time_limit: float) -> Report:
         reports.append(replace(report, notes=(f"called as {call}", *report.notes)))
         if report.informative and report.grade != "wrong":
             return reports[-1]
-    return reports[0]
+    # Under the wrong coding, nothing converges.
+    converging = [each for each in reports if each.grade == "too_little"]
+    return converging[0] if converging and "does-not-converge" in _names(reports[0]) else reports[0]
 
 
 def _graded(call: Call, algorithm: str | None, width: int, time_limit: float) -> Report:

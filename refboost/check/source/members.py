@@ -132,7 +132,9 @@ def _watched(call: Call, each: Case) -> tuple[list[Fit], Floats]:
     if not is_library and all(np.array_equal(_sample(fit), np.arange(len(X))) for fit in fits):
         return [], final
     if call.low is not None and set(each.y) == {0, 1}:
-        fits = [fit._replace(outputs=np.where(np.asarray(fit.outputs) > 0.5, 1.0, 0)) for fit in fits]
+        fits = [
+            fit._replace(outputs=np.where(np.asarray(fit.outputs) > 0.5, 1.0, 0)) for fit in fits
+        ]
     return fits, final
 
 

@@ -27,7 +27,9 @@ def judge_parts(module: ModuleType) -> dict[str, Report | None]:
     # Many a forest has a bootstrap_sample(X, y), which never meant to be refboost's.
     if sum(_first_names(f) == _first_names(getattr(equations, n)) for n, f in own.items()) < 2:
         return {}
-    return {name: _checked(name, f) if _is_written(f) else None for name, f in own.items()}
+    parts = {name: _checked(name, f) if _is_written(f) else None for name, f in own.items()}
+    loop = [getattr(module, name, None) for name in ("adaboost", "predict")]
+    return parts | {f.__name__: None for f in loop if inspect.isfunction(f) and not _is_written(f)}
 
 
 def with_parts(loop: Report | None, parts: dict[str, Report | None]) -> Report:
