@@ -408,6 +408,12 @@ def test_a_later_file_is_read_by_what_the_model_kept(run, train, options, new):
     assert run(train, *options, algorithm="samme", new=new)[1:] == ("prediction\nx\ny\n", "")
 
 
+@pytest.mark.spec("FILE-TABLE")
+def test_a_row_of_empty_cells_is_left_out_with_a_note(run):
+    result = run("a,kind\n1,x\n2,y\n", algorithm="samme", new="a,b\n1,\n,\n\n2,\n")
+    assert result[1:] == ("prediction\nx\ny\n", "Left out 1 empty row, from line 3.\n")
+
+
 def test_a_warning_is_one_line(run):
     result = run("a,kind\nred,x\nblue,y\n", algorithm="samme", new="a\nrouge\n")
     assert (result.code, result.err.count("\n")) == (0, 1)
@@ -415,9 +421,9 @@ def test_a_warning_is_one_line(run):
 
 
 @pytest.mark.spec("FILE-HEADER")
-@pytest.mark.parametrize("new", ["a,1,\nb,9,5\n", "1,\n9,5\n"])
+@pytest.mark.parametrize("new", ["a,1,\nb,9,5\n", "1,\n9,5\n", "1,\n9,\n", "a,1,,\nb,9,5,\n"])
 def test_with_no_header_columns_are_numbered(fitted, command, tmp_path, new):
-    model, _ = fitted("a,1,\nb,9,5\n", "--no-header", "--algorithm", "samme", target=1)
+    model, _ = fitted("a,1,\na,2,7\nb,8,\nb,9,5\n", "--no-header", "--algorithm", "samme", target=1)
     assert model.columns.names == ("2", "3")
     (tmp_path / "new.csv").write_text(new)
     result = command("predict", tmp_path / "model.json", tmp_path / "new.csv", "--no-header")

@@ -90,7 +90,7 @@ def _learner(variant: Variant, changes: dict[str, Any], is_stump: bool) -> rb.Le
     default = options_of(variant.learner)
     assert default is not None
     if is_stump and changes.keys() <= signature(rb.stumps).parameters.keys():
-        return rb.stumps(**{"criterion": default.criterion} | changes)
+        return rb.stumps(changes.pop("criterion", default.criterion), **changes)
     options = asdict(default)
     if is_stump or not variant.classifies:  # these take the criterion that trees have by default
         del options["criterion"]

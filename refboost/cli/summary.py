@@ -71,7 +71,9 @@ def scores(
 
 
 def _evaluated(model: rb.Model, rows: "Data", *, out_of_bag: bool = False) -> Evaluation:
-    return rb.evaluate(model, rows.X, rows.y, sample_weight=rows.weights, out_of_bag=out_of_bag)
+    X, y, weights = rows.X, rows.y, rows.weights
+    result: Evaluation = rb.evaluate(model, X, y, sample_weight=weights, out_of_bag=out_of_bag)
+    return result
 
 
 def _line(name: str, result: Evaluation, rows: "Data") -> str:

@@ -106,7 +106,7 @@ class Distinct(NamedTuple):
 def tidy(text: str) -> str:
     """Trimmed, and in one Unicode form. NFKC would go too far, and make 10² into 102."""
     plain = text if text.isascii() else unicodedata.normalize("NFC", text.translate(_LOOK_ALIKES))
-    return plain.strip()
+    return plain.strip().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def distinct_of(cells: Cells, markers: Collection[str] = (), *, tidied: bool = True) -> Distinct:
@@ -148,8 +148,9 @@ def _without_missing(
 ) -> tuple[list[Any], Ints | None]:
     """The values that stay distinct and present, and each old value's place among them."""
     # Most columns are plain text with nothing to change, and need no step for each value.
-    is_ascii = set(map(type, values)) == {str} and "".join(values).isascii()
-    if is_ascii and list(map(str.strip, values)) == values and markers.isdisjoint(values):
+    text = "".join(values) if set(map(type, values)) == {str} else "\r"
+    is_plain = text.isascii() and "\r" not in text
+    if is_plain and list(map(str.strip, values)) == values and markers.isdisjoint(values):
         return values, None
     cleaned = [_cleaned(value, markers, tidied) for value in values]
     index = defaultdict[Any, int](count().__next__, {None: -1})

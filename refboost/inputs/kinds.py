@@ -70,24 +70,32 @@ def read(cells: Cells, column: Column) -> Floats:
 def kind_of(found: Distinct) -> Kind:
     """The kind of most cells. Reading the column as that kind then names any odd one."""
     looks = _resolved(found, [look_of(cell) for cell in found.values])
-    rows = Counter[str]()
-    for look, count in zip(looks, np.bincount(found.codes + 1)[1:].tolist(), strict=True):
+    counts, rows = np.bincount(found.codes + 1)[1:].tolist(), Counter[str]()
+    for look, count in zip(looks, counts, strict=True):
         rows[look] += count
     if rows.keys() == {"truth"}:
         return "truth"
+    if "category" in rows and _are_names(found.values, looks, counts):
+        return "category"
     kinds: tuple[Kind, ...] = ("number", "time", "duration")
     for kind in kinds:
         if 2 * rows[kind] >= rows.total() or rows.keys() == {kind, "truth"}:
             return kind
-    # A number among words is more often a mistake than a level, but not one among codes.
-    is_code = [isinstance(cell, str) and bool(_CODE.fullmatch(cell)) for cell in found.values]
-    are_codes = 10 * sum(is_code) > 9 * len(is_code)
     for k, cell in enumerate(found.values):
-        is_odd = looks[k] == "number" if isinstance(cell, str) else looks[k] != "truth"
-        if is_odd and not (are_codes and is_code[k]):
+        if looks[k] == "number" or not (isinstance(cell, str) or looks[k] == "truth"):
             remedy = f"Correct it, drop the column (--drop), {DECLARE}."
             raise found.error(k, f"is mostly text but has the {looks[k]}", remedy)
     return "category"
+
+
+def _are_names(values: list[Any], looks: list[str], counts: list[int]) -> bool:
+    """Whether a few numbers among words are levels, as 4 is beside f and r, and not mistakes."""
+    numbers = [count for look, count in zip(looks, counts, strict=True) if look == "number"]
+    words = looks.count("category")
+    if not numbers or words < 2 * len(numbers):
+        return False
+    is_code = (isinstance(cell, str) and _CODE.fullmatch(cell) for cell in values)
+    return words > MANY or min(numbers) > 2 or all(is_code)
 
 
 def look_of(cell: Any) -> str:

@@ -29,6 +29,7 @@ _DATE = "|".join(
         r"\d\d?(?P<b>[-/])\d\d?(?P=b)(?:\d\d){1,2}",
         r"\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d",  # but not the version 1.2.10
         rf"\d\d?(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH},?[-/ ]?(?:\d\d){{1,2}}",
+        rf"\d{{4}}[- ]{_MONTH}(?:[- ]\d\d?)?",
         rf"{_MONTH}[- ](?:\d\d?(?:st|nd|rd|th)?,?[- ])?\d{{4}}",
     )
 )
@@ -45,7 +46,7 @@ _ISO_SPAN = re.compile(
 )
 _NAMED_MONTHS = tuple(
     layout.replace("%b", month)
-    for layout in ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y")
+    for layout in ("%d %b %Y", "%d %b %y", "%b %d %Y", "%b %Y", "%Y %b %d", "%Y %b")
     for month in ("%b", "%B")
 )
 _LAYOUTS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y")}

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ with needs_extra("tables"):
     import clevercsv
 
 SEPARATORS = (",", ";", "\t", "|", " ")
-ONE_COLUMN = "\0"  # no text holds it
+ONE_COLUMN = "\x1f"  # a separator that tables do not hold
 SAMPLE = 20_000  # characters for the dialect's detection
 
 
@@ -64,26 +65,15 @@ def _lines(data: bytes, encoding: str | None) -> list[str]:
 
 def _dialect(lines: list[str], layout: Layout) -> dict[str, Any]:
     """Only a separator that parts the expected names is possible. Among those, CleverCSV picks."""
-    top = [i for i, line in enumerate(lines[: 100 * TOP_ROWS]) if line.strip()][:TOP_ROWS]
-    found = {
-        (separator, i): (names_in(cells, layout), len(cells) > 1)
-        for separator in SEPARATORS
-        for i in (top if layout.names else ())
-        for cells in [[cell.strip("\"' ") for cell in _cells(lines[i], separator)]]
-        if separator != " " or not any(other in lines[i] for other in SEPARATORS[:-1])
-    }
-    best = max(found.values(), default=(0, False))
-    possible, start = list(SEPARATORS), 0
-    if best[0]:
-        start = min(i for (_, i), score in found.items() if score == best)
-        possible = [each for each in SEPARATORS if found.get((each, start)) == best and best[1]]
+    start, fitting = _parting_names(lines, layout)
+    possible = list(SEPARATORS) if fitting is None else fitting
     possible = [layout.separator] if layout.separator else possible or [ONE_COLUMN]
     sample = "".join(filter(str.strip, lines[start : start + TOP_ROWS]))
     sample = sample[: sample.rfind("\n", 0, SAMPLE) + 1 or SAMPLE]
     detected = clevercsv.Detector().detect(sample, delimiters=possible) if sample else None
     separator = possible[0] if len(possible) == 1 else detected and detected.delimiter
     return {
-        "delimiter": separator or (possible[0] if best[0] else ONE_COLUMN),
+        "delimiter": separator or (ONE_COLUMN if fitting is None else possible[0]),
         "quotechar": "'" if detected and detected.quotechar == "'" else '"',
         "escapechar": "\\"
         if detected and detected.escapechar == "\\" and '\\"' in sample
@@ -92,9 +82,33 @@ def _dialect(lines: list[str], layout: Layout) -> dict[str, Any]:
     }
 
 
+def _parting_names(lines: list[str], layout: Layout) -> tuple[int, list[str] | None]:
+    """The line with the most of the expected names, and the separators under which it has them.
+
+    They are none if the line is one name, and None if no line has a name.
+    """
+    best, start, fitting = (0, True), 0, None
+    filled = (i for i, line in enumerate(lines) if line.strip() and layout.names)
+    for i in islice(filled, TOP_ROWS):
+        # Spaces part the cells only of a line that has no other separator.
+        rivals = [each for each in SEPARATORS[:-1] if each in lines[i]] or [",", " "]
+        parted = {
+            each: _cells(lines[i], each) for each in filter(None, [*rivals, layout.separator])
+        }
+        scores = {each: (names_in(cells, layout), len(cells) > 1) for each, cells in parted.items()}
+        scores[ONE_COLUMN] = names_in(_cells(lines[i], ONE_COLUMN), layout), False
+        if max(scores.values()) > best:
+            best, start = max(scores.values()), i
+            fitting = [each for each, score in scores.items() if score == best and best[1]]
+        if best == (len(layout.names), True):
+            break
+    return start, fitting
+
+
 def _cells(line: str, separator: str) -> list[str]:
     with suppress(csv.Error):
-        return next(csv.reader([line.strip("\n ")], delimiter=separator, skipinitialspace=True))
+        cells = next(csv.reader([line.strip("\n ")], delimiter=separator, skipinitialspace=True))
+        return [cell.strip("' ") for cell in cells]
     return []
 
 

@@ -37,6 +37,7 @@ class Grid(NamedTuple):
     cells: Array
     lines: Ints
     separator: str
+    blank_lines: Sequence[int] = ()  # of rows that have cells, but only empty ones
 
 
 def names_in(cells: Sequence[Any], layout: Layout) -> int:
@@ -49,14 +50,27 @@ def names_found(rows: Sequence[Row], layout: Layout) -> int:
 
 def grid_of(rows: Iterable[Row], layout: Layout, separator: str, cell_type: Any) -> Grid:
     """Spec: FILE-HEADER"""
-    filled = (row for row in rows if _span(row[1]))
+    blank: list[int] = []
+
+    def filled() -> Iterator[Row]:
+        for row in rows:
+            if _span(row[1]):
+                yield row
+            elif row[1]:
+                blank.append(row[0])
+
+    grid = _table(filled(), layout, separator, cell_type)
+    first = grid.lines[0] - 1 if len(grid.lines) else 0
+    return grid._replace(blank_lines=[line for line in blank if line >= first])
+
+
+def _table(filled: Iterator[Row], layout: Layout, separator: str, cell_type: Any) -> Grid:
     if not (top := list(islice(filled, TOP_ROWS))):
         raise ValueError("It is empty.")
     at = _header(top, layout)
     header = top[at][1]
     if layout.no_header or _is_data(header, layout):
-        width = max(_span(cells) for _, cells in top[at:] if len(cells) == len(header))
-        numbers = [str(j + 1) if j < width else "" for j in range(len(header))]
+        numbers = [str(j + 1) for j in range(len(header))]
         return _body(numbers, chain(top[at:], filled), separator, cell_type)
     names, below = [tidy(level_name(cell)) for cell in header], top[at + 1 :]
     if _has_row_names(names, below, separator):
@@ -87,16 +101,23 @@ def _is_data(first: Sequence[Any], layout: Layout) -> bool:
 
 def _header(top: Sequence[Row], layout: Layout) -> int:
     """The row with the most of the expected names, if only titles stand above it."""
-    spans = [_span(cells) for _, cells in top]
-    scores = [(names_in(row[1], layout), span > 1) for row, span in zip(top, spans, strict=True)]
-    at = scores.index(max(scores))
-    if scores[at][0] > 1 or (scores[at][0] and all(_is_title(top, i, at) for i in range(at))):
+    spans, best, at = [_span(cells) for _, cells in top], (0, False), 0
+    for i, (_, cells) in enumerate(top if layout.names else ()):
+        if (score := (names_in(cells, layout), spans[i] > 1)) > best:
+            best, at = score, i
+        if best == (len(layout.names), True):
+            break
+    if best[0] > 1 or (best[0] and all(_is_title(top, i, at) for i in range(at))):
         return at
     width = Counter(spans).most_common(1)[0][0]
-    # Without a header, a first row whose last cells are empty is not to be taken for a title.
-    return next(i for i, span in enumerate(spans) if span > 1 or span == width or (
-        len(top[i][1]) == width and (layout.no_header or _has_number(top[i][1]))
-    ))  # fmt: skip
+
+    def is_in_table(i: int) -> bool:
+        """A row of data whose last cells are empty is not to be taken for a title."""
+        cells = top[i][1]
+        is_data = len(cells) >= width and (layout.no_header or _has_number(cells))
+        return 2 * spans[i] > width or is_data
+
+    return next(filter(is_in_table, range(len(top))))
 
 
 def _is_title(top: Sequence[Row], i: int, header: int) -> bool:

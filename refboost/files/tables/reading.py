@@ -51,6 +51,7 @@ def read_for_fitting(path: Path, roles: Roles, layout: Layout, hints: Hints) -> 
     assert roles.target is not None
     named = (roles.target, roles.weight, *roles.drop, *roles.categorical, *roles.ordered)
     sheet = open_sheet(path, _expecting(layout, filter(None, named)), hints)
+    sheet = _trimmed(sheet, 1) if layout.no_header else sheet
     position = _finder(path, sheet)
     target, weight = position(roles.target), position(roles.weight) if roles.weight else None
     others = {target, weight, *map(position, roles.drop)}
@@ -80,6 +81,9 @@ def read_for_model(
     if not layout.names and not layout.no_header:
         layout = layout._replace(levels=frozenset().union(*(kind.levels for kind in kinds)))
     sheet = open_sheet(path, layout, hints)
+    if layout.no_header or not layout.names:
+        is_numbered = all(map(str.isdigit, names or ["x"]))
+        sheet = _trimmed(sheet, columns.count + (with_target or is_numbered))
     position = _finder(path, sheet, names or ())
     named = [j for j, name in enumerate(sheet.names) if name]
     target = None if roles.target is None else position(roles.target)
@@ -110,6 +114,14 @@ def read_for_model(
 
 def _expecting(layout: Layout, names: Iterable[str]) -> Layout:
     return layout if layout.no_header else layout._replace(names=frozenset(map(folded, names)))
+
+
+def _trimmed(sheet: Sheet, least: int) -> Sheet:
+    """With no header to tell, a separator at the end of each line looks like one more column."""
+    width = len(sheet.names)
+    while width > least and not distinct_of(sheet.column(width - 1)).values:
+        width -= 1
+    return sheet._replace(names=sheet.names[:width])
 
 
 def _goes_by_order(names: Sequence[str], sheet: Sheet, with_target: bool) -> bool:

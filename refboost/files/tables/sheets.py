@@ -77,6 +77,10 @@ def _contents(path: Path) -> bytes:
 
 def _of_grid(grid: Grid, hints: Hints) -> Sheet:
     hints, notes = hints._replace(separator=grid.separator), list[str]()
+    if count := len(grid.blank_lines):  # whose predictions a user might count on
+        notes.append(
+            f"Left out {count:,} empty row{'s' * (count > 1)}, from line {grid.blank_lines[0]}."
+        )
     if ends_in_totals(grid):
         notes.append(f"Left out line {grid.lines[-1]}, which holds totals.")
         grid = grid._replace(cells=grid.cells[:-1], lines=grid.lines[:-1])
