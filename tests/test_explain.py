@@ -77,7 +77,7 @@ def test_a_tie_is_reported_just_when_the_oracle_has_one(data, criterion):
 
 def test_bagging_shows_samples_and_votes():
     model = rb.bagging_classifier(*LI_HANG, 3)
-    members, votes = tables(rb.explain(model, *LI_HANG))
+    *_, members, votes = tables(rb.explain(model, *LI_HANG))
     for row, sample in zip(members, rb.samples(model), strict=True):
         assert row[1:] == [
             ", ".join(map(str, rows)) for rows in (sample, np.setdiff1d(range(10), sample))

@@ -83,9 +83,3 @@ def prepare(learner: Learner, X: Floats, y: Array) -> Fit:
     if not callable(fit):
         raise ValueError(f"learner(X, y) gave {fit!r}, not a function (weights, seed). {_REMEDY}")
     return fit  # type: ignore[no-any-return]
-
-
-def labels_of(hypothesis: Hypothesis, X: Floats, n_classes: int, *, signed: bool) -> Array:
-    from refboost.learners.outputs import signs  # TEMPORARY
-
-    return signs(hypothesis, X, n_classes)
