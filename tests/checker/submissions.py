@@ -9,7 +9,7 @@ def side(stump, X):
 
 def search(X, y, w):
     stumps = [
-        dict(dim=j, cut=t, sign=s) for j in range(X.shape[1]) for t in np.unique(X[:, j]) for s in SIGNS
+        dict(dim=j, cut=t, sign=s) for j, x in enumerate(X.T) for t in np.unique(x) for s in SIGNS
     ]
     return min(stumps, key=lambda stump: w[side(stump, X) != y].sum())
 """
@@ -48,7 +48,8 @@ for _ in range({rounds}):
 """
 RIGHT_BOOSTING = {
     "coded": "np.asarray(y)", "given": "w", "rate": "1", "scale": "0.5", "signs": "(1, -1)",
-    "error": "w[h != y].sum() / w.sum()", "log": "np.log({odds})", "odds": "(1 - e) / max(e, 1e-16)",
+    "error": "w[h != y].sum() / w.sum()", "log": "np.log({odds})",
+    "odds": "(1 - e) / max(e, 1e-16)",
     "update": "normalised(w * np.exp({exponent}))", "exponent": "-a * y * h",
     "score": "sum(a * {applied} for a, g in zip(alphas, learners))", "extra": "",
 }  # fmt: skip
@@ -95,7 +96,8 @@ def grow(X, y, depth):
     cuts = [(j, t) for j in range(X.shape[1]) for t in np.unique(X[:, j])[:-1]]
     if depth == 0 or len(set(y)) == 1 or not cuts:
         return np.bincount(y).argmax()
-    j, t = {best}(cuts, key=lambda c: sum(impurity(y[s]) for s in (X[:, c[0]] <= c[1], X[:, c[0]] > c[1])))
+    cost = lambda left: impurity(y[left]) + impurity(y[~left])
+    j, t = {best}(cuts, key=lambda cut: cost(X[:, cut[0]] <= cut[1]))
     left = X[:, j] <= t
     return j, t, grow(X[left], y[left], depth - 1), grow(X[~left], y[~left], depth - 1)
 

@@ -12,8 +12,6 @@ from refboost.check.behaviour.accounts import borne_out
 from refboost.check.behaviour.boosting import boosting_cases, mistaken_loops, right_loops
 from refboost.check.behaviour.trees import mistaken_trees, right_trees, tree_cases
 
-behaviour = pytest.mark.spec("CHECK-BEHAVIOUR")
-
 
 def names(report):
     return [fault.name for fault in report.faults]
@@ -24,7 +22,7 @@ def of_training_rows(**how):
     return lambda X, y, n: lambda rows: zoo.adaboost(**how)(X, y, min(n, 60))["predictions"]
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 @pytest.mark.parametrize("algorithm", ["adaboost", "samme", "adaboost_r2", "tree"])
 def test_the_data_tells_each_right_account_from_every_mistake(algorithm):
     if algorithm == "tree":
@@ -40,7 +38,7 @@ def test_the_data_tells_each_right_account_from_every_mistake(algorithm):
         assert [each.mistake for each in borne_out(wrongs, seen, 0.8)] == [], right.words
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 @pytest.mark.parametrize(
     ("algorithm", "fit", "words"),
     [
@@ -56,7 +54,7 @@ def test_predictions_alone_can_conform(algorithm, fit, words):
     assert (report.grade, words in str(report)) == ("conforms", True), report
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 def test_refboost_and_a_column_of_predictions_conform():
     def fit(X, y, n):
         model = rb.adaboost(X, y, n)
@@ -89,7 +87,7 @@ def r2(combine=rb.weighted_median, is_scaled=True):
     return fit
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 @pytest.mark.parametrize(
     ("how", "found"),
     [
@@ -103,7 +101,7 @@ def test_r2(how, found):
     assert (names(report), report.ok) == (found, not found), report
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 @pytest.mark.parametrize("name", ["boundary-flip", "stale-polarity", "log1p-alpha"])
 def test_subtle_mistakes_are_named_on_a_small_input(name):
     (found, *_) = check_predictor(of_training_rows(**zoo.FAULTS[name])).faults
@@ -111,7 +109,7 @@ def test_subtle_mistakes_are_named_on_a_small_input(name):
     assert len(found.input["y"]) < 60
 
 
-@behaviour
+@pytest.mark.spec("CHECK-BEHAVIOUR")
 def test_a_mere_mismatch_accuses_nobody_unless_the_criterion_is_declared():
     like_mlpack = of_training_rows(min_leaf=10, impurity="gini", stop_at_half=True)
     assert check_predictor(like_mlpack).faults == []

@@ -118,7 +118,8 @@ def test_the_process_tree_dies_with_the_checker(tmp_path):
     pids = tmp_path / "pids"
     source = in_fit(
         "import os, subprocess, time; child = subprocess.Popen(['sleep', '300'])",
-        f"print(os.getpid(), child.pid, file=open({str(pids)!r}, 'w'), flush=True); time.sleep(300)",
+        f"print(os.getpid(), child.pid, file=open({str(pids)!r}, 'w'), flush=True)",
+        "time.sleep(300)",
     )
     arguments = ["-m", "refboost", "check", "--time-limit", "300", saved(tmp_path, source)]
     with subprocess.Popen(
@@ -201,7 +202,8 @@ class {name}:
             w = w * np.exp(self.pairs[-1][1] * (g.predict(X) != y))
 
     def predict(self, X):
-        return self.classes[sum(a * (g.predict(X)[:, None] == self.classes) for g, a in self.pairs).argmax(1)]
+        votes = sum(a * (g.predict(X)[:, None] == self.classes) for g, a in self.pairs)
+        return self.classes[votes.argmax(axis=1)]
 """
 
 

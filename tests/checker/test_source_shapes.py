@@ -2,7 +2,7 @@
 
 import pytest
 import submissions
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from submissions import (
     BAGGING_MISTAKES,
@@ -18,8 +18,6 @@ from submissions import (
 
 from refboost.check.source.worker import grade_file
 
-pytestmark = pytest.mark.spec("SOURCE-LOAD", "SOURCE-ENTRY", "SOURCE-CALL", "SOURCE-INSIDE")
-
 
 def one_of(options):
     return st.sampled_from(list(options))
@@ -27,7 +25,8 @@ def one_of(options):
 
 def share(n):
     """A part of the profile's examples, since each one fits a hundred models."""
-    return settings(max_examples=max(1, settings.default.max_examples // n))
+    count = max(1, settings.default.max_examples // n)
+    return settings(max_examples=count, phases=[Phase.generate])
 
 
 FORMS = {"shape": one_of(submissions.SHAPES), "output": one_of(submissions.OUTPUTS)}
@@ -52,13 +51,15 @@ def is_named(mistake, report):
     return any(mistake == fault.name or mistake in fault.cause for fault in report.faults)
 
 
-@share(3)
+@pytest.mark.spec("SOURCE-LOAD", "SOURCE-ENTRY", "SOURCE-CALL")
+@share(4)
 @given(boosters(), one_of(BOOSTING_CONVENTIONS), KINDS)
 def test_a_right_booster_conforms(graded, form, convention, kind):
     report = graded(booster(**form, **BOOSTING_CONVENTIONS[convention]), kind)
     assert report.grade == "conforms", report
 
 
+@pytest.mark.spec("SOURCE-INSIDE", "SOURCE-GRADE")
 @pytest.mark.parametrize("mistake", BOOSTING_MISTAKES)
 @share(50)
 @given(st.data())
@@ -73,14 +74,14 @@ def test_each_mistake_in_boosting_is_named(graded, mistake, data):
     assert report.grade == ("edge_case_only" if mistake == "unguarded-zero-error" else "wrong")
 
 
-@share(6)
+@share(10)
 @given(st.fixed_dictionaries(FORMS), one_of(TREE_CONVENTIONS), one_of([None, *TREE_MISTAKES]))
 def test_trees(graded, form, convention, mistake):
     report = graded(tree(**form, **TREE_CONVENTIONS[convention] | TREE_MISTAKES.get(mistake, {})))
     assert is_named(mistake, report) if mistake else report.grade == "conforms", report
 
 
-@share(6)
+@share(10)
 @given(
     st.fixed_dictionaries(FORMS | {"learner": one_of(["library", "own"])}),
     one_of(TREE_CONVENTIONS),

@@ -34,11 +34,10 @@ def judge_edges(answerer: Answerer, algorithm: str, n_features: int = 3) -> Find
     cases: list[tuple[Case, str | None]] = [(each, "unguarded-zero-error") for each in perfect]
     cases *= is_boosted
     if algorithm != "adaboost_r2":
+        equal = made([[0], [0], [0], [1]], [1, 1, 0, 1], 2)
         xor = made(list(product((0, 1), repeat=2)), [0, 1, 1, 0])
+        cases += [(equal, None if is_boosted else "empty-child")]
         cases += [(xor, "unguarded-no-edge" if is_boosted else None)]
-        cases += [
-            (made([[0], [0], [0], [1]], [1, 1, 0, 1], 2), None if is_boosted else "empty-child")
-        ]
         cases += [(made([[0], [1], [2]], [1, 0, 1], 2, copies=1), None)]
     if n_features != 3:
         cases += [(made([[0], [1], [2]], [1, 0, 1], 2, width=3), None)]

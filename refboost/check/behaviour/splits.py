@@ -69,9 +69,8 @@ def _best(
         np.prod(_impurity(how.criterion, sums.sum(axis=0))),
     )
     costs = (impurities if how.mistake == "unweighted-impurity" else sizes * impurities).sum(axis=0)
-    if how.mistake not in ("unweighted-impurity", "worst-split") and costs.min() >= parent * (
-        1 - MARGIN
-    ):
+    is_sound = how.mistake not in ("unweighted-impurity", "worst-split")
+    if is_sound and costs.min() >= parent * (1 - margin):
         return None
     costs = -costs if how.mistake == "worst-split" else costs
     best = costs <= costs.min() + margin * abs(costs.min()) + 1e-12 * parent

@@ -50,7 +50,7 @@ def easy_case(n_classes: int | None, width: int = 3, count: int = COUNT) -> Case
     points = grid_set(0, 1, 2)[0][:, :width]
     X, noisy = points[:48], np.arange(48) % 8 == 0
     if n_classes is None:
-        return case(X, 10 + 4 * X[:, 0] + X[:, 1] + noisy, count, X[:29])
+        return case(X, 10.5 + 4 * X[:, 0] + X[:, 1] + noisy, count, X[:29])
     y = (X[:, 0] * n_classes // 6 + noisy) % n_classes
     return case(X, y.astype(int), count, X[:29])
 
@@ -86,14 +86,14 @@ def has_many_classes(call: Call, width: int, time_limit: float) -> bool:
 
 
 def _regresses(call: Call, width: int, time_limit: float) -> bool:
-    """The targets are whole, so any other prediction is a mean. A full tree shows none."""
+    """The targets end in ½, so other fractions are means. A full tree shows none."""
     each = easy_case(None, width)
     found = attempt(answer, replace(call, low=None, depth=2), each, time_limit=time_limit)
     if isinstance(found, Failure) or _accuracy(found, each, True) < GOOD:
         return False
     text = words(call.entry.subject)
     says_so = re.search(r"regress|mse|\bvar|squared", text) and not re.search("gini|entropy", text)
-    return bool(says_so or (found % 1 > 1e-6).any())
+    return bool((found % (1 if says_so else 0.5) > 1e-6).any())
 
 
 def _search(entry: Entry, each: Case, is_regression: bool, time_limit: float) -> Found:

@@ -2,20 +2,19 @@
 
 import inspect
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from refboost.check.behaviour.accounts import points_of
-from refboost.check.behaviour.asking import NoAnswerError, answerer_of, unanswered
+from refboost.check.behaviour.asking import answerer_of, unanswered
 from refboost.check.behaviour.edges import judge_edges
 from refboost.check.drive.calling import Answerer
 from refboost.check.drive.cases import Case
 from refboost.check.drive.predictor import BOOSTERS, judge_predictions
 from refboost.check.drive.probes import judge_draws
-from refboost.check.report import VERDICTS, Finding, Report, could_not_run, failed, not_checked
+from refboost.check.report import VERDICTS, Report, could_not_run, failed, not_checked
 from refboost.check.source.calls import FULL_DEPTH, Call
 from refboost.check.source.discovery import Found, discover, easy_case, has_many_classes
 from refboost.check.source.entries import Entry, entries_of, entry_of, reached, words
@@ -27,6 +26,8 @@ from refboost.check.source.starter import judge_parts, with_parts
 
 MAX_ENTRIES = 3
 BY_PREDICTIONS = "it was judged by its predictions"
+# A reversed vote also reverses each member that predicts alone.
+AMBIGUOUS = {*VAGUE, "stale-polarity"}
 NO_ENTRY = (
     "No AdaBoost, tree, bagging or forest was found. It needs a class with fit and predict, or a "
     "training function. Name it with --entry and --algorithm."
@@ -153,7 +154,7 @@ def _graded(call: Call, algorithm: str | None, width: int, time_limit: float) ->
 def _boosting(call: Call, algorithm: str, width: int, time_limit: float) -> Report:
     answerer = _answerer(call, time_limit)
     inside = judge_rounds(call, algorithm, width, time_limit)
-    is_clear = inside is not None and (inside.ok or _names(inside) - set(VAGUE))
+    is_clear = inside is not None and (inside.ok or _names(inside) - AMBIGUOUS)
     if not is_clear and call.has(Role.COUNT) and width == 3:
         outside = judge_predictions(answerer, algorithm, {})
         if inside is None or not inside.faults or outside.informative:
@@ -187,18 +188,11 @@ def _bagging(call: Call, family: str, settings: dict[str, Any], time_limit: floa
     learner = judge_own_trees(call, n_classes, time_limit) or report.learner
     learner = report.learner if report.learner.fault else learner
     if family == "forest" and not report.faults and not learner.fault:
-        draws = _draws(each_member(call, time_limit), answerer)
+        draws = judge_draws(each_member(call, time_limit), answerer)
         learner = replace(draws, notes=learner.notes + draws.notes)
         report = replace(report, informative=report.informative * (draws.status != "not_checked"))
     edges = judge_edges(answerer, family)
     return replace(report, subject=family, learner=learner, edge_cases=edges)
-
-
-def _draws(*answerers: Answerer) -> Finding:
-    for answerer in answerers:
-        with suppress(NoAnswerError):
-            return judge_draws(answerer)
-    return not_checked("it fails on the features with two values that would show its draws")
 
 
 def _names(report: Report) -> set[str]:

@@ -180,7 +180,7 @@ def _confirmed(call: Call, algorithm: str, run: Run) -> Reading | None:
             if isinstance(found, Failure):
                 continue
             votes = _reproduces(algorithm, found[0], found[1], run.final)
-            if votes or not reading.form:
+            if votes or not (reading.form or (found[0] % 1 == 0).all() or np.ptp(found[0]) == 0):
                 report = attempt(_judged, algorithm, reading, run, outputs)
                 if not isinstance(report, Failure):
                     reports[reading[1:]] = report

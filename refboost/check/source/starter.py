@@ -25,7 +25,7 @@ def judge_parts(module: ModuleType) -> dict[str, Report | None]:
         if inspect.isfunction(f) and f.__module__ == module.__name__
     }
     # Many a forest has a bootstrap_sample(X, y), which never meant to be refboost's.
-    if sum(_first_names(f) == _first_names(getattr(equations, n)) for n, f in own.items()) < 2:
+    if sum(_has_names_of(getattr(equations, n), f) for n, f in own.items()) < 2:
         return {}
     parts = {name: _checked(name, f) if _is_written(f) else None for name, f in own.items()}
     loop = [getattr(module, name, None) for name in ("adaboost", "predict")]
@@ -58,9 +58,9 @@ def _checked(name: str, function: Any) -> Report:
     return report.with_faults(lambda f: replace(f, file=Path(file).name, line=f.line or line))
 
 
-def _first_names(function: Any) -> list[str]:
-    given = inspect.signature(function).parameters.values()
-    return [each.name for each in given if each.kind is each.POSITIONAL_OR_KEYWORD]
+def _has_names_of(ours: Any, theirs: Any) -> bool:
+    names, wanted = (list(inspect.signature(each).parameters) for each in (theirs, ours))
+    return bool(names) and all(a == b for a, b in zip(names, wanted, strict=False))
 
 
 def _is_written(function: Any) -> bool:
