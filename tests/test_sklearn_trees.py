@@ -82,7 +82,7 @@ def test_a_rule_is_true_of_any_kind_of_column(column, y, yes, no):
     )
     root, *leaves = ours.plot_tree(fitted, class_names=["$^$", "B"], precision=2)[:3]
     plt.gcf().canvas.draw()
-    assert root.get_text().startswith(f"{yes}\n")
+    assert root.get_text().splitlines()[0] == yes.replace("1.50", "1.5")
     assert min(leaves, key=lambda leaf: leaf.get_position()).get_text().endswith("class = $^$")
     assert np.isnan(fitted.tree_.threshold[0]) == (column[0] in ("a", "b"))
 
@@ -133,6 +133,8 @@ def test_a_forest_is_the_mean_of_its_members():
         visits = paths[:, starts[m] : starts[m + 1]].toarray()
         assert np.array_equal(visits[rows].sum(axis=0), member.tree_.weighted_n_node_samples)
         assert visits[np.arange(60), leaves[:, m]].all()
+    with pytest.raises(ValueError, match="not the model's training data"):
+        rb.explain(forest[0], X, y)  # its own were a sample of these
     assert clone(forest[0]).fit(X, y).get_depth() == 3
 
 

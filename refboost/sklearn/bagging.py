@@ -19,7 +19,7 @@ from refboost.inputs.limits import MAX_FEATURES, MAX_ROWS
 from refboost.sklearn.base import Classifier, Job, Regressor
 from refboost.sklearn.ensemble import Ensemble
 from refboost.sklearn.learners import learner_of
-from refboost.sklearn.members import columns_seen
+from refboost.sklearn.members import columns_seen, unmatched
 from refboost.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor, is_share
 
 _MIXED = "warm_start has mixed members that were drawn from other rows, or in another way."
@@ -48,10 +48,10 @@ class Bagged(Ensemble):
         self._is_mixed: bool = old is not None and (
             self._is_mixed or (old.training, old.sampling) != (new.training, new.sampling)
         )
-        if self._is_mixed:  # no one table can replay this model, so none may pass for its own
-            self.model_ = replace(new, training=replace(new.training, checksum=0))
+        if self._is_mixed:
+            self.model_ = replace(new, training=unmatched(new.training))
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if wants_estimate:
             self._score_out_of_bag(job)
 

@@ -15,7 +15,6 @@ from refboost.boosting.mh import MH
 from refboost.boosting.real import REAL
 from refboost.boosting.samme import SAMME
 from refboost.inputs.arguments import one_of
-from refboost.learners.resampling import Resampled
 from refboost.numerics.overflow import DECISIVE, finite_alphas
 from refboost.sklearn.base import Classifier, Job, Regressor
 from refboost.sklearn.ensemble import Ensemble
@@ -52,8 +51,8 @@ class _Boosted(Ensemble):
         return replace(new, rounds=old.rounds, stop=old.stop)
 
     def _total_weights(self) -> Iterator[float]:
-        is_drawn = isinstance(self.model_.learner, Resampled)
-        return repeat(self.model_.training.present.sum() if is_drawn else 1.0)
+        """A regressor's is the size of its sample."""
+        return repeat(1.0 if self.model_.n_classes else self.model_.training.present.sum())
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -32,4 +32,4 @@ def factors_of(class_weight: Any, classes: Array) -> Floats:
             f"class_weight has the key {stray[0]!r}, which is none of the classes "
             f"({listing(classes)}). Use the labels in y."
         )
-    return np.nan_to_num(factors, nan=1.0)
+    return np.where(np.isnan(factors), 1.0, factors)

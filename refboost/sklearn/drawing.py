@@ -101,11 +101,12 @@ def _layout(
     while pending:
         node = pending.pop()
         if wording.tree.feature[node] >= 0 and depth_of[node] <= deepest:
-            yes, no = splits[node] = wording.branches(node, precision, MOST_LEVELS)
+            yes, no = splits[node] = wording.branches(node, precision, MOST_LEVELS, padded=False)
             depth_of[yes.node] = depth_of[no.node] = depth_of[node] + 1
             pending += [no.node, yes.node]
     # From the bottom up, two subtrees are pushed together until they are one box apart.
-    outlines, spread = {}, {}  # a subtree's leftmost and rightmost places at each depth
+    outlines: dict[int, Floats] = {}  # a subtree's leftmost and rightmost places at each depth
+    spread = {}
     for node, (yes, no) in reversed(splits.items()):
         left, right = (outlines.pop(each.node, np.zeros((1, 2))) for each in (yes, no))
         shared = min(len(left), len(right))
@@ -129,7 +130,7 @@ def _facts(nodes: Structure, node: int, proportion: bool, precision: int) -> dic
     if nodes.max_n_classes == 1:
         return facts | {"value": _short(value[0], precision)}
     weights = value if proportion else value * nodes.weighted_n_node_samples[node]
-    whole = "" if proportion or (weights % 1).any() else ".0"
+    whole = "" if proportion or (weights.round(precision) % 1).any() else ".0"
     listed = ", ".join(_short(each, precision).removesuffix(whole) for each in weights)
     return facts | {"value": f"[{listed}]"}
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from refboost.inputs.cells import CellTable
 from refboost.inputs.columns import Columns
 from refboost.inputs.features import encode, encoded
 from refboost.inputs.labels import listing
+from refboost.learners.protocol import options_of
 from refboost.sklearn.base import Estimator, Job
 from refboost.sklearn.members import member_estimator
 
@@ -118,7 +119,10 @@ class Ensemble(Estimator):
             message = "Warm-start fitting without increasing n_estimators does not fit new trees."
             warnings.warn(message, stacklevel=2)
             return old
-        return rb.extend(self._joined(old, new), job.X, job.y, self.n_estimators, **self._workers())
+        joined = self._joined(old, new)
+        model = rb.extend(joined, job.X, job.y, self.n_estimators, **self._workers())
+        has_one_learner = options_of(old.learner) == options_of(new.learner)
+        return model if has_one_learner else replace(model, learner=None)
 
     def _workers(self) -> dict[str, Any]:
         return {}
@@ -127,10 +131,10 @@ class Ensemble(Estimator):
 def _as_before(table: CellTable, columns: Columns) -> CellTable:
     """New training rows, read as the first ones were."""
     features = encode(table, columns)
-    for j in np.flatnonzero(columns.levels):
-        if (features[:, j] < 0).any():
+    for j in np.flatnonzero(columns.levels).tolist():
+        if len(rows := np.flatnonzero(features[:, j] < 0)):
             raise ValueError(
-                f"X column {columns.name(j)!r} has a new level in row {np.nanargmin(features[:, j])}"
-                ", but warm_start keeps the levels of the first fit. Put every level in that one."
+                f"X column {columns.name(j)!r} has a new level in row {rows[0]}, but warm_start "
+                "keeps the levels of the first fit. Put every level in that one."
             )
     return table._replace(read=(columns, features))

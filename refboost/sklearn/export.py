@@ -46,7 +46,9 @@ class Wording:
         """The name of the class that the tree itself gives, where shares are tied too."""
         return str(self.classes[self.places[self.tree.value[node]]])
 
-    def branches(self, node: int, decimals: int, most_levels: int) -> tuple[Branch, Branch]:
+    def branches(
+        self, node: int, decimals: int, most_levels: int, *, padded: bool
+    ) -> tuple[Branch, Branch]:
         """A split's rule with the child that it leads to, and then the opposite rule.
 
         Spec: TREE-RULES
@@ -59,6 +61,7 @@ class Wording:
             rule = rule.replace(f"{name} ≤", f"{name} <=", 1)
             return Branch(rule, yes), Branch(f"not ({rule})", no)
         cut = _rounded(float(tree.threshold[node]), float(tree.gap[node]), decimals)
+        cut = cut if padded else repr(float(cut))
         gaps = ["", ""]
         if j in self.words.gappy:
             gaps[not tree.missing_left[node]] = " or missing"
@@ -127,7 +130,7 @@ def export_text(
                 height = sum(1 for _ in generations(wording.tree, node))
                 yield f"{start}truncated branch of depth {height}\n"
             else:
-                both = wording.branches(node, decimals, MAX_CATEGORIES)
+                both = wording.branches(node, decimals, MAX_CATEGORIES, padded=True)
                 pending += [(depth + 1, *branch) for branch in reversed(both)]
 
     return "".join(lines())

@@ -10,14 +10,15 @@ from refboost._base import Array, Floats, Ints
 from refboost.inputs.columns import Columns
 from refboost.inputs.features import encode, table_of
 from refboost.inputs.labels import codes_of
+from refboost.inputs.training import Training
 from refboost.learners import outputs
 from refboost.learners.confidence import Rated
 from refboost.learners.indicators import OnIndicators
-from refboost.learners.protocol import options_of
 from refboost.learners.stump.record import Stump
 from refboost.learners.tree.nodes import Tree
 from refboost.models.records import BaggedModel, Member, Model, TreeModel
 from refboost.sklearn.learners import our_tree
+from refboost.sklearn.trees import SYNONYMS
 
 
 def columns_seen(member: Member, n_columns: int) -> Ints:
@@ -25,16 +26,20 @@ def columns_seen(member: Member, n_columns: int) -> Ints:
     return np.unique(member.features or range(n_columns))
 
 
+def unmatched(training: Training) -> Training:
+    """For a model that is no one fit to one table, so that a replay is refused and not wrong."""
+    return replace(training, checksum=0)
+
+
 def member_estimator(
     model: Model, member: Member, estimator: Any, classes: Array | None, total_weight: float
 ) -> Any:
     """One of our trees where the member is a tree, and otherwise a `FittedMember`."""
     fitted, tree = our_tree(estimator), _inner(member.hypothesis)
-    options = options_of(model.learner)
     if fitted is None or not isinstance(tree, Stump | Tree):
         return FittedMember(model, member, classes)
     if isinstance(tree, Stump):
-        tree = _tree_of(tree, model.n_classes, options.criterion if options else "gini")
+        tree = _tree_of(tree, model.n_classes, SYNONYMS.get(fitted.criterion, fitted.criterion))
     if model.variant.signed:
         tree = replace(tree, value=tree.value.clip(0), share_label=tree.share_label.clip(0))
     columns, training, seen = (
@@ -49,7 +54,7 @@ def member_estimator(
         gappy = np.flatnonzero(np.isin(seen, training.gappy or ()))
         training = replace(training, gappy=tuple(gappy.tolist()))
     algorithm = "tree_classifier" if is_classifier(fitted) else "tree_regressor"
-    alone = TreeModel(algorithm, (), None, model.classes, columns, training, tree)
+    alone = TreeModel(algorithm, (), None, model.classes, columns, unmatched(training), tree)
     fitted._keep_tree(alone, classes, total_weight, _as_kept(model, member), (model.columns, seen))
     fitted.n_features_in_ = len(seen)
     return fitted
@@ -79,14 +84,14 @@ def _tree_of(stump: Stump, n_classes: int, criterion: str) -> Tree:
         table = np.vstack([weight[1:] @ table, table])
         value = [table[0].argmax(), stump.left, stump.right]
     is_split, cost = np.array(feature) >= 0, weight * _impurities(table, criterion)
-    leaf, label = np.nonzero(table * ~is_split[:, None])
+    leaves, labels = np.nonzero(table * ~is_split[:, None])
     tree = Tree(
         np.array(feature, np.int32), np.where(is_split, stump.threshold, 0.0),
         is_split & stump.missing_left, is_split.astype(np.int32), np.array(value), weight,
         is_split * max(cost[0] - cost[1:].sum(), 0.0), leaf_cost=cost * ~is_split,
         gap=(is_split * min(stump.gap, 1e38) * (1 - 2.0**-23)).astype(np.float32),
-        share_leaf=leaf.astype(np.int32), share_label=label.astype(np.int32),
-        share=table[leaf, label],
+        share_leaf=leaves.astype(np.int32), share_label=labels.astype(np.int32),
+        share=table[leaves, labels],
     )  # fmt: skip
     return tree.with_subsets({0: stump.subset}) if stump.subset and is_split[0] else tree
 

@@ -121,7 +121,7 @@ class TreeEstimator(TreeParameters, Estimator):
         """A member of an ensemble is `within` its columns, of which it sees some."""
         self._keep(model, classes)
         self._hypothesis, self._total_weight, self._within = hypothesis, total_weight, within
-        vars(self).pop("tree_", None)
+        self.__dict__.pop("tree_", None)
 
     def _table(self, X: Any) -> CellTable:
         """A member takes its ensemble's X, or just its own columns of that."""
