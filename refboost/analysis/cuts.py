@@ -26,9 +26,6 @@ class SortedColumns(NamedTuple):
     is_cut: Bools  # (columns, rows − 1): whether a threshold fits behind this place
 
 
-Columns = SortedColumns
-
-
 class SubsetCuts(NamedTuple):
     """The candidate splits of a categorical feature, in the order of the tie rule.
 

@@ -52,7 +52,7 @@ def subset_splits(rows: Rows, feature: int, search: Search) -> list[SubsetSplit]
     lefts = _sets_of_levels(rows, feature, search) or [
         {level}
         for level, group in groups.items()
-        if search.is_root or len(group) >= max(2, Fraction(len(rows.y), SMALLEST_PART))
+        if search.is_root or (len(group) >= 2 and SMALLEST_PART * len(group) >= len(rows.y))
     ]
     weights = {level: sum(rows.weights[i] for i in group) for level, group in groups.items()}
     splits, seen = [], {frozenset(groups)}

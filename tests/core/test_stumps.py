@@ -204,14 +204,14 @@ def test_chunks_bound_a_stretch_closely_from_both_sides(criterion, seed):
     X[random.rand(499, 3) < np.outer(y ^ seed % 2, [0.2, 0, 0.2])] = math.nan
     prepared, (bounds, to_beat) = problem(X, y, criterion), np.empty((2, 3))
     weights.flags.writeable = False
-    stretches, *sums = two_classes._candidates(prepared, weights, 1e-12)
+    stretches, *sums = found = two_classes._candidates(prepared, weights, 1e-12)
     arguments = prepared.ordered.entries, weights, stretches, *sums, prepared.criterion
     shortcuts.tighten_bounds(*arguments, bounds, to_beat)
     gains = np.array([search(Data(X[:, [f]], y, weights), criterion).gain for f in range(3)])
     least = kernel.unsplit_cost(prepared.criterion, *sums[1][0]) - gains * weights.sum()
     assert ((least - 20 < bounds) & (bounds < least + 1e-9) & (least < to_beat + 1e-9)).all()
     assert (to_beat < least + 6)[:2].all()
-    kept = two_classes._tightened(prepared, stretches, weights, 1e-12, *sums).where[:, 0]
+    kept = two_classes._tightened(prepared, found, weights, 1e-12).stretches.where[:, 0]
     assert (gains.argmax() in kept, 1 in kept) == (True, False)
 
 

@@ -9,7 +9,7 @@ remainder δ, whose entropy of δ·ln(1/δ) would be enough to break a tie.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,11 @@ from refboost.numerics.jit import ERROR, GINI, kernel, subroutine
 ROW = 2**30 - 1
 IS_POS = 2**30
 IS_LAST = 2**31  # of the rows with its value, so that a threshold fits behind it
+
+
+# A cut: its feature (−1 for none), the places of the rows on both sides, whether missing values go
+# left, its cost, and neg and pos on the left.
+Found: TypeAlias = tuple[int, int, int, bool, float, float, float]
 
 
 class Stretches(NamedTuple):
@@ -118,12 +123,10 @@ def sum_columns(
 def first_best_cut(
     entries: Array, n_present: Array, weights: Floats, stretches: Stretches, missing: Floats,
     totals: Floats, criterion: int, least: float, band: float, costs: Floats,
-) -> tuple[tuple[int, int, int, bool, float, float, float], float]:  # fmt: skip
+) -> tuple[Found, float]:  # fmt: skip
     """The first cut within the band of the least cost, and that cost, which starts at `least`.
 
-    A cut is its feature (−1 for none), the places of the rows on both sides, whether missing values
-    go left, its cost, and neg and pos on the left. Pass 0 finds each stretch's least cost. Pass 1
-    goes back for the first cut that ties.
+    Pass 0 finds each stretch's least cost. Pass 1 goes back for the first cut that ties.
 
     Spec: SPLIT-BEST, SPLIT-TIES, SPLIT-MISSING
     """

@@ -13,9 +13,7 @@ from refboost.learners.options import TreeOptions
 from refboost.learners.protocol import Fit, Learner, training_set
 from refboost.learners.stump import many_classes, search
 from refboost.learners.stump.cut import Cut, stump_of
-from refboost.learners.stump.record import Shares
-from refboost.learners.stump.record import Stump as Stump
-from refboost.learners.stump.record import constant as constant
+from refboost.learners.stump.record import Shares, Stump, constant
 from refboost.learners.stump.threads import Threads
 from refboost.learners.subsets import Levels, level_counts
 from refboost.learners.tree.learner import TreeLearner, class_labels

@@ -37,7 +37,9 @@ def many_class_problem(columns: Floats, y: Array, criterion: int, threads: Threa
     p, n = columns.shape
     numbers = np.unique(y, return_index=True)[1].argsort().argsort()
     y, K = numbers[y].astype(np.uint32), len(numbers)
-    cells = Cells(*np.empty((2, p, n), np.uint32), np.empty((p, 2), np.int64))
+    cells = Cells(
+        np.empty((p, n), np.uint32), np.empty((p, n), np.uint32), np.empty((p, 2), np.int64)
+    )
     place = np.arange(n, dtype=np.uint32)
     in_turn = place % K + np.uint32(IS_LAST) * (place % K == K - 1)  # the classes of merged cells
 
@@ -78,7 +80,7 @@ def best_cut(problem: Problem, weights: Floats) -> Cut | list[float]:
     problem.threads.share(score, len(best), problem.columns.size)
     top = best.max()
     if top == -math.inf or np.count_nonzero(of_class) == 1:
-        return of_class[problem.numbers].tolist()  # type: ignore[no-any-return]
+        return list(map(float, of_class[problem.numbers]))
     if criterion == ERROR and top <= unsplit + room:  # no cut lowers the error, so Gini chooses
         found = best_cut(problem._replace(criterion=GINI), weights)
         return found._replace(gain=0.0) if isinstance(found, Cut) else found

@@ -81,7 +81,8 @@ def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) ->
         skips[some, 1:3] = np.where(is_long & (n_present > 0), [start, stop - 1], n_present).T
         skips[some, 3] = n_present
         if blocks is not None:
-            _fill(Blocks(*(array[some] for array in blocks)), runs, rows, n_present, is_pos)
+            own = Blocks(blocks.codes[some], blocks.edges[some], blocks.has_cuts[some])
+            _fill(own, runs, rows, n_present, is_pos)
 
     in_batches(enter, columns, features, threads)
     skips[:, 0], n_present = np.arange(p), skips[:, 3].copy()

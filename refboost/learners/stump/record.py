@@ -56,8 +56,7 @@ class Stump:
             return np.zeros(len(table), np.int8)
         column = table[:, self.feature]  # every comparison with NaN is false
         if self.subset is not None:
-            right = _is_listed(column, self.subset.levels) != self.subset.go_left
-            right[np.isnan(column)] = not self.missing_left
+            right = _goes_right(column, self.subset, self.missing_left)
         else:
             right = column > self.threshold if self.missing_left else ~(column <= self.threshold)
         return right.view(np.int8)
@@ -80,6 +79,10 @@ def constant(label: int, shares: Shares = ()) -> Stump:
     return Stump(None, math.inf, label, label, left_shares=shares, right_shares=shares)
 
 
-def _is_listed(column: Floats, levels: tuple[int, ...]) -> Bools:
-    # Among integers of a modest range, np.isin looks each one up in a table, and does not sort.
-    return np.isin(np.fmax(column, -1).astype(np.int64), np.array(levels, np.int64))
+def _goes_right(column: Floats, subset: Subset, missing_left: bool) -> Bools:
+    """Look each cell up in a table, which ends with any higher level, NaN, and the unseen −1."""
+    higher = subset.levels[-1] + 1 if subset.levels else 0
+    table = np.full(higher + 3, subset.go_left)
+    table[np.array(subset.levels, np.intp)], table[-2] = not subset.go_left, not missing_left
+    places = np.fmin(column.clip(-1, higher), higher + 1).astype(np.intp)
+    return np.asarray(table.take(places))

@@ -6,9 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Floats, Ints
-from refboost.learners.stump import kernel as kernels
 from refboost.learners.stump.cut import Cut
-from refboost.learners.stump.kernel import ROW, Stretches
+from refboost.learners.stump.kernel import (
+    ROW,
+    Found,
+    Stretches,
+    first_best_cut,
+    sum_columns,
+    unsplit_cost,
+)
 from refboost.learners.stump.levels import Categories, list_levels, rate, subset_cut
 from refboost.learners.stump.presorting import N_BLOCKS, Blocks, SortedData, presort
 from refboost.learners.stump.shortcuts import promising_blocks, screen, sum_blocks, tighten_bounds
@@ -32,6 +38,14 @@ class Problem(NamedTuple):
     threads: Threads
 
 
+class Candidates(NamedTuple):
+    """The stretches that hold every cut that can win or tie."""
+
+    stretches: Stretches
+    missing: Floats  # (features, 2): neg and pos of the missing rows,
+    totals: Floats  # and of all rows; known for the first feature and those of the stretches
+
+
 def two_class_problem(
     columns: Floats, y: Array, criterion: int, n_levels: Ints, categories: str, threads: Threads
 ) -> Problem:
@@ -47,42 +61,46 @@ def best_cut(problem: Problem, weights: Floats) -> Cut | list[float]:
 
     Spec: SPLIT-BEST, SPLIT-TIES
     """
-    data, criterion, band = problem.ordered, problem.criterion, tie_band(len(weights))
-    if len(data.features):
-        stretches, missing, totals = _candidates(problem, weights, band)
-        neg, pos = totals[0].tolist()
-    else:
-        neg, pos = np.bincount(problem.is_pos, weights, 2).tolist()
+    band, categories, criterion = tie_band(len(weights)), problem.categories, problem.criterion
+    candidates = _candidates(problem, weights, band) if len(problem.ordered.features) else None
+    totals = candidates.totals[0] if candidates else np.bincount(problem.is_pos, weights, 2)
+    neg, pos = totals.tolist()
     if neg == 0 or pos == 0:
         return [neg, pos]
     total, cut = neg + pos, None
-    least = unsplit = kernels.unsplit_cost(criterion, neg, pos)
-    if problem.categories is not None:
-        rated = rate(problem.categories, weights, criterion, band)
+    least = unsplit = unsplit_cost(criterion, neg, pos)
+    if categories:
+        rated = rate(categories, weights, criterion, band)
         least = min(least, float(rated.costs.min()))
-    if len(data.features):
-        (f, low, high, missing_left, cost, left_neg, left_pos), least = kernels.first_best_cut(
-            data.entries, data.n_present, weights, stretches, missing,
-            totals, criterion, least, band * total, np.empty(len(stretches.where)),
+    if candidates:
+        found, least = first_best_cut(
+            problem.ordered.entries, problem.ordered.n_present, weights, *candidates,
+            criterion, least, band * total, np.empty(len(candidates.stretches.where)),
         )  # fmt: skip
-        if f >= 0:
-            feature, entries = data.features.item(f), data.entries[f]
-            column, (all_neg, all_pos) = problem.columns[feature], totals[f].tolist()
-            below = column.item(entries.item(low) & ROW)
-            above = column.item(entries.item(high) & ROW) if high < data.n_present[f] else math.nan
-            left = [float(left_neg), float(left_pos)]
-            right = [all_neg - left[0], all_pos - left[1]]
-            if _is_in_doubt(right, total, band):
-                goes_right = ~(column <= below) & ~(np.isnan(column) & missing_left)
-                right = np.bincount(problem.is_pos, weights * goes_right, 2).tolist()
-            side = bool(missing_left) if any(missing[f].tolist()) else None
-            cut = Cut(feature, (below, above), side, float(unsplit - cost) / total, left, right)
-    if problem.categories is not None:
-        for first in np.flatnonzero(rated.costs <= least + band * total)[:1]:
-            gain = float(unsplit - rated.costs[first]) / total
-            subset = subset_cut(problem.categories, rated, first, gain)
-            cut = cut if cut and cut.feature < subset.feature else subset
+        if found[0] >= 0:
+            cut = _threshold_cut(problem, weights, candidates, found, unsplit, total)
+    if categories and (is_tied := rated.costs <= least + band * total).any():
+        first = int(is_tied.argmax())
+        subset = subset_cut(categories, rated, first, float(unsplit - rated.costs[first]) / total)
+        cut = cut if cut and cut.feature < subset.feature else subset
     return cut or [neg, pos]
+
+
+def _threshold_cut(
+    problem: Problem, weights: Floats, candidates: Candidates, found: Found,
+    unsplit: float, total: float,
+) -> Cut:  # fmt: skip
+    data, (f, low, high, missing_left, cost, left_neg, left_pos) = problem.ordered, found
+    feature, (neg, pos) = data.features.item(f), candidates.totals[f].tolist()
+    column, entries = problem.columns[feature], data.entries[f]
+    below = column.item(entries.item(low) & ROW)
+    above = column.item(entries.item(high) & ROW) if high < data.n_present[f] else math.nan
+    left, right = [float(left_neg), float(left_pos)], [float(neg - left_neg), float(pos - left_pos)]
+    if _is_in_doubt(right, total, tie_band(len(weights))):
+        goes_right = ~(column <= below) & ~(np.isnan(column) & missing_left)
+        right = np.bincount(problem.is_pos, weights * goes_right, 2).tolist()
+    side = bool(missing_left) if any(candidates.missing[f].tolist()) else None
+    return Cut(feature, (below, above), side, float(unsplit - cost) / total, left, right)
 
 
 def _is_in_doubt(side: list[float], total: float, band: float) -> bool:
@@ -91,22 +109,21 @@ def _is_in_doubt(side: list[float], total: float, band: float) -> bool:
     return abs(neg - pos) <= doubt or 0 < abs(min(side)) <= doubt or neg + pos < LIGHT * total
 
 
-def _candidates(problem: Problem, weights: Floats, band: float) -> tuple[Stretches, Floats, Floats]:
-    """The stretches that hold every cut that can win or tie; and for their features, and the first,
-    the missing and the total weights."""
+def _candidates(problem: Problem, weights: Floats, band: float) -> Candidates:
     data = problem.ordered
     features = _screened(problem, weights, band) if len(data.skips) else data.unscreened
-    missing, totals = np.zeros((len(data.features), 2)), np.zeros((len(data.features), 2))
+    missing, totals = np.empty((len(data.features), 2)), np.empty((len(data.features), 2))
     if data.blocks is None:
         stretches = data.whole
         if len(features) < len(data.features):
             stretches = Stretches(*(array[features] for array in stretches))
-        kernels.sum_columns(data.entries, stretches.where, weights, missing, totals)
-    else:
-        stretches = _promising(problem, data.blocks, features, weights, band, missing, totals)
-        if len(weights) >= ROWS_FOR_CHUNKS and len(stretches.where) > FEW_STRETCHES:
-            stretches = _tightened(problem, stretches, weights, band, missing, totals)
-    return stretches, missing, totals
+        sum_columns(data.entries, stretches.where, weights, missing, totals)
+        return Candidates(stretches, missing, totals)
+    stretches = _promising(problem, data.blocks, features, weights, band, missing, totals)
+    candidates = Candidates(stretches, missing, totals)
+    if len(weights) >= ROWS_FOR_CHUNKS and len(stretches.where) > FEW_STRETCHES:
+        return _tightened(problem, candidates, weights, band)
+    return candidates
 
 
 def _screened(problem: Problem, weights: Floats, band: float) -> Ints:
@@ -121,7 +138,7 @@ def _screened(problem: Problem, weights: Floats, band: float) -> Ints:
         screen(data.entries, skips[some], weights, neg, pos, problem.criterion, costs[some])
 
     problem.threads.share(rate_some, len(skips), len(skips) * len(weights))
-    least = min(costs.min(), kernels.unsplit_cost(problem.criterion, neg, pos))
+    least = min(costs.min(), unsplit_cost(problem.criterion, neg, pos))
     enough = least + SCREEN_BANDS * band * (neg + pos)
     return np.sort(np.concatenate([data.unscreened, skips[costs <= enough, 0]]))
 
@@ -145,11 +162,9 @@ def _promising(
     return Stretches(found.where[:count], found.before[:count])
 
 
-def _tightened(
-    problem: Problem, stretches: Stretches, weights: Floats, band: float,
-    missing: Floats, totals: Floats,
-) -> Stretches:  # fmt: skip
+def _tightened(problem: Problem, found: Candidates, weights: Floats, band: float) -> Candidates:
     """The stretches that can still win or tie under the bounds of their chunks."""
+    stretches, missing, totals = found
     bounds, to_beat = np.empty((2, len(stretches.where)))
 
     def tighten(some: slice) -> None:
@@ -161,4 +176,4 @@ def _tightened(
     n_rows = len(bounds) * len(weights) // N_BLOCKS
     problem.threads.share(tighten, len(bounds), 3 * n_rows)  # each is as slow as three cells
     is_kept = bounds <= to_beat.min() + 2 * band * totals[0].sum()
-    return Stretches(*(array[is_kept] for array in stretches))
+    return found._replace(stretches=Stretches(*(array[is_kept] for array in stretches)))
