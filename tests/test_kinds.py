@@ -96,6 +96,8 @@ def test_the_quick_way_reads_what_the_careful_way_does(cells):
 def test_a_doubtful_mark_is_settled_by_the_table_or_the_model():
     X = [["1.200", "0,5"], ["3.400", "2"]]
     assert dataset(X, [0, 1], None, classify=True).X[:, 0].tolist() == [1200, 3400]
+    X = [["1.200", "192.168.100.200"], ["3.400", "10.0.0.1"], ["5.600", "10.0.0.2"]]
+    assert dataset(X, [0, 1, 1], None, classify=True).X[:, 0].tolist() == [1.2, 3.4, 5.6]
     assert later(["1,5"], ["1,200"]) == later(["1.5"], ["1.200"]) == [1.2]
     assert later(["1,5"], ["1.200"]) == later(["1,000.5"], ["1,200"]) == [1200]
     with pytest.raises(ValueError, match="--decimal"):

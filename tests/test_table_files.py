@@ -293,6 +293,7 @@ def test_mistakes_on_the_command_line_are_one_line_and_lose_nothing(command, win
         ((*fit, "samme", "--output", old, "--test", bad), "'two' in line 121"),
         (("fit", other, "--target", "a", "--output", old), "is a JSON file"),
         ((*fit, "samme", "--output", old, "--n-estimators", 0), "--n-estimators is 0"),
+        ((*fit, "tree_regressor", "--output", old, "--categorical", "kind"), "Use a classifier"),
         (("predict", path, path), "not a usable model file"),
         (("reproduce", "nothing"), "'nothing' is not one of"),
         (("check",), "one or more files"),

@@ -74,22 +74,27 @@ def fit(
 
     The options without a description are the keywords of the library's function, with its defaults.
     """
-    from refboost.files.tables.reading import Roles, read_for_fitting, read_for_model
+    from refboost.files.tables import reading as files
 
     if writable_target(output).exists() and any(output.samefile(f) for f in (data, test) if f):
         raise ValueError(f"--output is {output}, which holds your data. Name another file.")
-    roles = Roles(
+    roles = files.Roles(
         target, sample_weight, drop, categorical, dict(ordered),
         needs_target=True, skip_missing_target=skip_missing_target,
     )  # fmt: skip
-    rows = read_for_fitting(data, roles, *reading)
+    rows = files.read_for_fitting(data, roles, *reading)
     variant = VARIANTS[algorithm] if algorithm else _forest_for(rows)
+    if not variant.classifies and target in (*categorical, *roles.ordered):
+        raise ValueError(f"{variant.name} needs a target of numbers, not levels. Use a classifier.")
     fit_to = fitter(variant, options)
     rows, columns, classes = _learned(rows, variant)
     # All that can be wrong with a file is found before the fit, and before the output is replaced.
     tested = None
     if test:
-        tested = _checked(read_for_model(test, columns, classes, roles, *reading), columns, classes)
+        tested = _checked(
+            files.read_for_model(test, columns, classes, roles, *reading), columns, classes
+        )
+    files.require_options_apply(reading.layout, *filter(None, (rows, tested)))
     for line in (*rows.notes, *(f"{test}: {line}" for line in (tested.notes if tested else ()))):
         note(line)
     try:

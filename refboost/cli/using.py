@@ -3,7 +3,7 @@
 import csv
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -17,6 +17,9 @@ from refboost.inputs.features import encoded
 from refboost.inputs.levels import level_name
 from refboost.inputs.numerals import PLAIN_NUMBER
 from refboost.inputs.writing import written
+
+if TYPE_CHECKING:
+    from refboost.files.tables.reading import Data
 
 EXAMPLES = {"li-hang": rb.datasets.li_hang, "harrington": rb.datasets.harrington}
 
@@ -36,15 +39,11 @@ def predict(
     reading: Reading,
 ) -> None:  # fmt: skip
     """Print a prediction for each row of a table file, as CSV."""
-    from refboost.files.tables.reading import Roles, read_for_model
-
     model = rb.load(model_file)
     if proba and model.classes is None:
         raise ValueError(f"--proba does not apply to {model.algorithm}, a regressor. Remove it.")
-    table = read_for_model(data, model.columns, model.classes, Roles(keep=keep), *reading)
-    X = encoded(table.X, model.columns)
-    for line in table.notes:
-        note(line)
+    table = _read(data, model, reading, keep=keep)
+    X = table.X
     header = [*keep, "prediction"]
     columns = [*map(_copied, table.kept), _predictions(model, rb.predict(model, X, n_jobs=n_jobs))]
     if proba and model.classes is not None:
@@ -54,6 +53,17 @@ def predict(
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(map(as_cell, header))
     out.writerows((*cells, *more) for cells, more in zip(rows, shares, strict=True))
+
+
+def _read(path: Path, model: rb.Model, reading: Reading, **roles: Any) -> "Data":
+    from refboost.files.tables.reading import Roles, read_for_model, require_options_apply
+
+    table = read_for_model(path, model.columns, model.classes, Roles(**roles), *reading)
+    require_options_apply(reading.layout, table)
+    table = table._replace(X=encoded(table.X, model.columns))
+    for line in table.notes:
+        note(line)
+    return table
 
 
 def _copied(cells: Cells) -> list[str]:
@@ -68,7 +78,7 @@ def _predictions(model: rb.Model, values: Array) -> list[str]:
     target = model.columns.target
     if target.kind in ("truth", "time", "duration"):
         return [written(target, value, 14) for value in values.astype(np.float64).tolist()]
-    return list(map(str, values if values.dtype.kind in "mM" else values.tolist()))
+    return list(map(str, values))
 
 
 def as_cell(text: str) -> str:
@@ -116,10 +126,8 @@ def explain(
     else:
         model = rb.load(model_file)
     if data is not None:
-        from refboost.files.tables.reading import Roles, read_for_model
-
-        roles = Roles(target, needs_target=True, skip_missing_target=True)
-        table = read_for_model(data, model.columns, model.classes, roles, *reading)
-        X, y = encoded(table.X, model.columns), table.y
+        X, y, *_ = _read(
+            data, model, reading, target=target, needs_target=True, skip_missing_target=True
+        )
     document = rb.explain(model, X, y, limit=limit, member=member)
     click.echo(str(document) if style == "text" else getattr(document, style)())

@@ -14,18 +14,12 @@ from refboost.inputs.columns import NUMBER, TRUTH, Column, Kind
 from refboost.inputs.limits import MAX_CATEGORIES, require_within
 from refboost.inputs.numerals import numeral_of, unit_key
 from refboost.inputs.plain import plain_numbers, typed_numbers
-from refboost.inputs.quantities import (
-    DECLARE,
-    TRUTHS,
-    quantities,
-    typed_kind,
-)
+from refboost.inputs.quantities import DECLARE, TRUTHS, quantities, typed_kind
 
 MANY = 20  # distinct values, above which 5 kg and 2024-01 are no names, whatever stands beside them
-_CODE = re.compile(r"[\w-]*\d[\w-]*")
-_OF_DTYPE = {"b": TRUTH, "M": Column("time"), "m": Column("duration")} | dict.fromkeys(
-    "iuf", NUMBER
-)
+_CODE = re.compile(r"(?=.*\d)[\w.-]+")
+_OF_DTYPE = {"b": TRUTH, "M": Column("time"), "m": Column("duration")}
+_OF_DTYPE |= dict.fromkeys("iuf", NUMBER)
 
 
 def learn(cells: Cells, present: Bools | None = None) -> tuple[Column, Floats]:
@@ -92,7 +86,7 @@ def _are_names(values: list[Any], looks: list[str], counts: list[int]) -> bool:
     """Whether a few numbers among words are levels, as 4 is beside f and r, and not mistakes."""
     numbers = [count for look, count in zip(looks, counts, strict=True) if look == "number"]
     words = looks.count("category")
-    if not numbers or words < 2 * len(numbers):
+    if not numbers or words < 2 * (len(looks) - words):
         return False
     is_code = (isinstance(cell, str) and _CODE.fullmatch(cell) for cell in values)
     return words > MANY or min(numbers) > 2 or all(is_code)
@@ -180,10 +174,8 @@ def _level_numbers(cells: Cells, column: Column) -> Floats:
     )
     if (places < 0).any():
         _question_unseen(found, places < 0, column)
-    # An unseen level has no rank.
-    return found.spread(
-        np.where(places < 0, np.nan, places) if column.kind == "ordered" else places
-    )
+    unseen = np.nan if column.kind == "ordered" else -1  # it has no rank
+    return found.spread(np.where(places < 0, unseen, places))
 
 
 def _question_unseen(found: Distinct, is_unseen: Bools, column: Column) -> None:

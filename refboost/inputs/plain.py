@@ -4,7 +4,7 @@ Each gives what quantities.py would, or None to leave the column to it.
 """
 
 import re
-from itertools import compress
+from itertools import compress, repeat, takewhile
 from typing import Any
 
 import numpy as np
@@ -69,16 +69,11 @@ def marks_of(cells: Cells) -> set[Mark]:
     if cells.is_categorical or cells.values.dtype.kind not in "OUTS":
         return set()
     values = _present(cells)[0]
-    if _mark(values) is not None:
-        shown = _DECIMAL.search("\n".join(values))
-        numeral = shown and numeral_of(shown.string[shown.start() :].partition("\n")[0])
-        return set(numeral.marks) if numeral else set()
+    if (mark := _mark(values)) and max(map(str.count, values, repeat(mark))) < 2:
+        return {mark} if _DECIMAL.search("\n".join(values)) else set()
     texts = [v for v in distinct_of(cells, cells.hints.markers).values if isinstance(v, str)]
-    return (
-        marks_settled(filter(None, map(numeral_of, texts)))
-        if all(map(numeral_of, texts))
-        else set()
-    )
+    numerals = list(takewhile(bool, map(numeral_of, texts)))
+    return marks_settled(filter(None, numerals)) if len(numerals) == len(texts) else set()
 
 
 def _starts_with_a_word(cells: Cells) -> bool:
@@ -93,10 +88,8 @@ def _present(cells: Cells) -> tuple[list[Any], Bools]:
         values, markers = list(map(str.strip, values)), {"", *cells.hints.markers}
         if not markers.isdisjoint(values):
             filled = ~np.fromiter(map(markers.__contains__, values), np.bool_, len(values))
-            values, present[np.flatnonzero(present)] = (
-                list(compress(values, filled.tolist())),
-                filled,
-            )
+            values = list(compress(values, filled.tolist()))
+            present[np.flatnonzero(present)] = filled
     return values, present
 
 

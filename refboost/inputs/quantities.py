@@ -23,13 +23,9 @@ def typed_kind(cell: Any) -> Kind | None:
         return "truth"
     if isinstance(cell, DURATION_TYPES):  # before numbers: numpy's durations are integers
         return "duration"
-    return (
-        "time"
-        if isinstance(cell, TIME_TYPES)
-        else "number"
-        if isinstance(cell, NUMBER_TYPES)
-        else None
-    )
+    if isinstance(cell, TIME_TYPES):
+        return "time"
+    return "number" if isinstance(cell, NUMBER_TYPES) else None
 
 
 def quantities(
@@ -44,11 +40,8 @@ def quantities(
     if None in exact:
         k = exact.index(None)
         what = "the text" if isinstance(found.values[k], str) else "the value"
-        remedy = f"Correct it, leave it empty if it is missing (or pass --missing), {DECLARE}."
-        if not training:
-            remedy = (
-                "Write it as in training, or leave it empty if it is missing (or pass --missing)."
-            )
+        remedy = "Correct it, or leave it empty if it is missing (or pass --missing)."
+        remedy = f"{remedy[:-1]}, {DECLARE}." if training else remedy
         raise found.error(k, f"must hold {_WANTED[column.kind]} but has {what}", remedy)
     as_float = times.seconds_of if column.kind in ("time", "duration") else _float
     numbers = np.array([as_float(value) for value in exact], np.float64)

@@ -37,6 +37,7 @@ class Data(NamedTuple):
     weights: Floats | None = None
     kept: tuple[Cells, ...] = ()  # columns to carry through to the output
     notes: tuple[str, ...] = ()  # on what was left out
+    options: tuple[str, ...] = ()  # of the layout, that apply to the file's format
 
     def rows(self, some: Ints) -> "Data":
         return self._replace(
@@ -110,6 +111,13 @@ def read_for_model(
     weight = position(roles.weight) if roles.weight in sheet.names and roles.weight else None
     data = _data(sheet, features, names, target, weight, roles, markers, no_target)
     return data._replace(kept=tuple(map(sheet.column, kept)))
+
+
+def require_options_apply(layout: Layout, *files: Data) -> None:
+    for name in ("encoding", "separator", "sheet", "no_header"):
+        if getattr(layout, name) and not any(name in data.options for data in files):
+            option = name.replace("_", "-")
+            raise ValueError(f"--{option} does not apply to a file of this format. Remove it.")
 
 
 def _expecting(layout: Layout, names: Iterable[str]) -> Layout:
@@ -193,12 +201,10 @@ def _data(
     used = [j for j in (*features, target, weight) if j is not None]
     column = in_context(sheet.column, markers, used)
     X = CellTable(sheet.n_rows, len(features), names, lambda k: column(features[k]), None, markers)
+    data = Data(X, notes=sheet.notes, options=sheet.options)
     if target is None:
-        return Data(X, notes=sheet.notes)
-    data, weights = (
-        Data(X, column(target), notes=sheet.notes),
-        None if weight is None else column(weight),
-    )
+        return data
+    data, weights = data._replace(y=column(target)), None if weight is None else column(weight)
     lacking = distinct_of(column(target), no_target).codes < 0
     if lacking.any():
         if not roles.skip_missing_target or lacking.all():

@@ -36,22 +36,23 @@ class Sheet(NamedTuple):
     n_rows: int
     column: Callable[[int], Cells]
     notes: tuple[str, ...] = ()  # on what was left out
+    options: tuple[str, ...] = ()  # of the layout, that apply to the file's format
 
 
 def open_sheet(path: Path, layout: Layout, hints: Hints) -> Sheet:
     """Spec: FILE-TABLE"""
     if other := _OTHER_FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix):
         raise ValueError(f"{path} is a {other} file, and {FORMATS}. Unpack or convert it.")
+    options: tuple[str, ...]
     try:
         data = _contents(path)
-        if layout.sheet is not None and not data.startswith(_WORKBOOKS):
-            raise ValueError("It is no workbook, so --sheet does not apply. Remove it.")
         if data.startswith(b"PAR1"):
-            sheet = _parquet(data, layout, hints)
+            sheet, options = _parquet(data, layout, hints), ()
         elif data.startswith(_WORKBOOKS):
-            sheet = _of_grid(_workbook(data, layout), hints)
+            sheet, options = _of_grid(_workbook(data, layout), hints), ("sheet", "no_header")
         else:
             sheet = _of_grid(delimited_grid(data, layout), hints)
+            options = ("encoding", "separator", "no_header")
     except (
         gzip.BadGzipFile, zlib.error, EOFError, pyarrow.ArrowException,
         python_calamine.CalamineError,
@@ -61,7 +62,7 @@ def open_sheet(path: Path, layout: Layout, hints: Hints) -> Sheet:
         raise ValueError(f"{path}: {cause}") from None
     if sheet.n_rows == 0:
         raise ValueError(f"{path} has no rows below its header. If it has none, pass --no-header.")
-    return sheet
+    return sheet._replace(options=options)
 
 
 def _contents(path: Path) -> bytes:
@@ -100,8 +101,6 @@ def _parquet(data: bytes, layout: Layout, hints: Hints) -> Sheet:
     table = file.read()
     # pandas stores an unnamed index under this name, and notes its categoricals of numbers apart.
     names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
-    if layout.no_header:
-        names = [str(j + 1) for j in range(len(names))]
     noted = (table.schema.pandas_metadata or {}).get("columns", ())
     declared = {each.get("field_name") for each in noted if each["pandas_type"] == "categorical"}
 
