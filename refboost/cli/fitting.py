@@ -91,9 +91,8 @@ def fit(
     # All that can be wrong with a file is found before the fit, and before the output is replaced.
     tested = None
     if test:
-        tested = _checked(
-            files.read_for_model(test, columns, classes, roles, *reading), columns, classes
-        )
+        tested = files.read_for_model(test, columns, classes, roles, *reading)
+        tested = _checked(tested, columns, classes)
     files.require_options_apply(reading.layout, *filter(None, (rows, tested)))
     for line in (*rows.notes, *(f"{test}: {line}" for line in (tested.notes if tested else ()))):
         note(line)
