@@ -25,7 +25,7 @@ from refboost.numerics.jit import kernel, subroutine
 
 FOLDS, CALIBRATION_ROWS = 5, 2000
 STRETCHES_AT_ONCE = 2**20
-BAND = 1e-9  # a share that is this close to a level has reached it
+BAND = 2.0**-30  # a share that is this close to a level has reached it
 
 
 class Neighbours(NamedTuple):
@@ -70,13 +70,19 @@ def quantiles(
     require_within(len(X) * len(levels), MAX_TABLE_CELLS, "Rows × quantiles", "Pass fewer rows.")
     size = len(data.y) * len(model.voters)
     require_within(size, MAX_TABLE_CELLS, "Training rows × members", "Fit fewer members.")
-    beyond = np.zeros(len(levels))
+    places = np.array([levels, 0 * levels, 0 * levels])
     if calibrate and len(data.y) > 1:
-        levels, beyond = _calibrated(model, data, levels, n_jobs)
-    neighbours = _neighbours(model, data)
-    found = [_at_levels(neighbours, each, levels) for _, each in _stretches(model, neighbours, X)]
-    with np.errstate(over="ignore"):
-        return np.asarray(np.clip(np.concatenate(found) + beyond, data.y.min(), data.y.max()))
+        places = _calibrated(model, data, levels, n_jobs)
+    neighbours, found = _neighbours(model, data), np.empty((len(X), len(levels)))
+    for block, stretches in _stretches(model, neighbours, X):
+        for k, (level, between, beyond) in enumerate(places.T):
+            low = high = _at_levels(neighbours, stretches, level)
+            if between:
+                high = _at_levels(neighbours, stretches, level + 2 * BAND)
+            with np.errstate(over="ignore"):  # halves keep the difference finite
+                step = between * (high / 2 - low / 2) * 2
+                found[block, k] = np.minimum(low + step, high) + beyond
+    return np.asarray(np.clip(found, data.y.min(), data.y.max()))
 
 
 def _member_weights(model: Model) -> Iterator[Floats]:
@@ -122,34 +128,32 @@ def _stretches(model: Model, neighbours: Neighbours, X: Floats) -> Iterator[tupl
         yield block, stretches
 
 
-def _at_levels(neighbours: Neighbours, stretches: Ints, levels: Floats) -> Floats:
-    ranks = np.empty((len(levels), len(stretches)), np.int64)
-    for level, own in zip(levels, ranks, strict=True):
-        _find_ranks(
-            neighbours.rank, neighbours.share, stretches, level, len(neighbours.targets), own
-        )
-    return np.asarray(neighbours.targets[ranks.T])
+def _at_levels(neighbours: Neighbours, stretches: Ints, levels: Floats | float) -> Floats:
+    """Each row's plain quantile, at one level for all or at a level of its own."""
+    levels, ranks = np.minimum(levels, np.ones(len(stretches))), np.empty(len(stretches), np.int64)
+    _find_ranks(
+        neighbours.rank, neighbours.share, stretches, levels, len(neighbours.targets), ranks
+    )
+    return np.asarray(neighbours.targets[ranks])
 
 
-def _calibrated(
-    model: Model, data: Dataset, levels: Floats, n_jobs: int | None
-) -> tuple[Floats, Floats]:
-    """For each level: the one to use for it, and how far to go beyond the last neighbour.
+def _calibrated(model: Model, data: Dataset, levels: Floats, n_jobs: int | None) -> Floats:
+    """For each level, the place that this share of held-out targets do not pass: (3, levels).
 
     Spec: QUANTILE-CALIBRATION
     """
     n = len(data.y)
     scored = subset(n, 0, CALIBRATION_ROWS)
-    fold_size, places = math.ceil(n / FOLDS), []
+    fold_size, chances, places = math.ceil(n / FOLDS), uniforms(1, n), []
     for fold in np.split(scored, range(fold_size, len(scored), fold_size)):
         twin, rest = _fitted_without(model, data, fold, n_jobs)
-        places.append(_places(twin, _neighbours(twin, rest), data.X[fold], data.y[fold]))
-    below, up_to, beyond = np.concatenate(places, axis=1)
-    place = below + uniforms(1, len(scored)) * (up_to - below)  # chance breaks ties in the target
-    order = np.lexsort((place, beyond))
+        places.append(
+            _places(twin, _neighbours(twin, rest), data.X[fold], data.y[fold], chances[fold])
+        )
+    level, between, beyond = table = np.concatenate(places, axis=1)
+    order = np.lexsort((between, level, beyond))
     reached = np.cumsum(init_weights(n, data.training.weights)[scored][order])
-    chosen = order[np.searchsorted(reached, (levels - BAND) * reached[-1])]
-    return place[chosen], beyond[chosen]
+    return table[:, order[np.searchsorted(reached, (levels - BAND) * reached[-1])]]
 
 
 def _fitted_without(
@@ -175,17 +179,22 @@ def _fitted_without(
     return replace(model, training=training, **fitted), data._replace(X=X, y=y, training=training)
 
 
-def _places(model: Model, neighbours: Neighbours, X: Floats, y: Floats) -> Floats:
-    """Where each target falls among its row's neighbours: the share of their weight below it, the
-    share up to and with it, and its distance if it is outside their range."""
-    shares, ends = np.empty((2, len(y))), np.empty((len(y), 2))
-    lasts = [np.searchsorted(neighbours.targets, y, side) - 1 for side in ("left", "right")]  # type: ignore[call-overload]
+def _places(model: Model, neighbours: Neighbours, X: Floats, y: Floats, chances: Floats) -> Floats:
+    """Each target's place among its row's neighbours, as three numbers: the share of their weight
+    below it, how far it is from the one below to the one above, and its distance from their range.
+    """
+    below, up_to, low, high = np.empty((4, len(y)))
     for block, stretches in _stretches(model, neighbours, X):
-        ends[block] = _at_levels(neighbours, stretches, np.array([0.0, 1.0]))
-        for own, last in zip(shares, lasts, strict=True):
-            _find_shares(neighbours.rank, neighbours.share, stretches, last[block], own[block])
-    with np.errstate(over="ignore"):
-        return np.array([*shares, y - np.clip(y, *ends.T)])
+        for shares, side in ((below, "left"), (up_to, "right")):
+            last = np.searchsorted(neighbours.targets, y[block], side) - 1  # type: ignore[call-overload]
+            _find_shares(neighbours.rank, neighbours.share, stretches, last, shares[block])
+        low[block] = _at_levels(neighbours, stretches, below[block])
+        high[block] = _at_levels(neighbours, stretches, below[block] + 2 * BAND)
+    level = below + chances * (up_to - below)  # chance settles a tie with neighbours' targets
+    inside, gap = np.clip(y, low, high), high / 2 - low / 2
+    between = np.divide(inside / 2 - low / 2, gap, out=np.zeros(len(y)), where=gap > 0)
+    with np.errstate(over="ignore"):  # levels that differ only by rounding must sort as equal
+        return np.array([np.round(level / BAND) * BAND, between, y - inside])
 
 
 @subroutine
@@ -211,7 +220,7 @@ def _find_shares(rank: Array, share: Floats, stretches: Ints, last: Ints, shares
 
 @kernel
 def _find_ranks(
-    rank: Array, share: Floats, stretches: Ints, level: float, n_ranks: int, ranks: Ints
+    rank: Array, share: Floats, stretches: Ints, levels: Floats, n_ranks: int, ranks: Ints
 ) -> None:
     """For each row, the lowest rank of a neighbour at which the share reaches the level."""
     for i in range(len(stretches)):
@@ -219,6 +228,6 @@ def _find_ranks(
         while low < high:
             middle = (low + high) // 2
             reached = _share_up_to(rank, share, stretches[i], middle)
-            is_enough = reached > 0 and reached >= level - BAND
+            is_enough = reached > 0 and reached >= levels[i] - BAND
             low, high = (low, middle) if is_enough else (middle + 1, high)
         ranks[i] = low

@@ -87,7 +87,7 @@ def importances(
     if isinstance(found, PermutationImportances):
         names, values, errors = zip(*found.ranked()[:top], strict=True)
         where = ", out of bag" * found.out_of_bag
-        measure = f"Rise in the {found.loss_name} when shuffled{where}\n(± 1 standard error)"
+        measure = f"Rise in the {found.loss_name}\nwhen shuffled{where} (± 1 s.e.)"
     else:
         names, values = zip(*list(named_importances(found).items())[:top], strict=True)
         errors, measure = (), "Share of the fall in impurity"
