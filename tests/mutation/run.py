@@ -91,9 +91,9 @@ def survivors_in(path):
     def lines(name):
         return [line.strip() for line in ast.unparse(nodes[name]).replace(name, "").splitlines()]
 
-    found = []
+    found, codes = [], {key: code for key, code in codes.items() if code is not None}
     for key, code in codes.items():
-        if code in (0, None, 5, 33):  # it passed, was not run, or no test reaches it
+        if code in (0, 5, 33):  # it passed, or no test reaches it
             name = key.rsplit(".", 1)[1]
             function = name.rsplit("__mutmut_", 1)[0]
             pairs = zip(lines(f"{function}__mutmut_orig"), lines(name), strict=False)
@@ -138,6 +138,7 @@ def main(folder, *names):
         with (work / "log").open("w") as log:
             jobs = os.environ.get("JOBS", str(os.cpu_count()))
             mutmut = [sys.executable, "-m", "mutmut", "run", "--max-children", jobs]
+            mutmut += [group["sample"]] if "sample" in group else []  # a pattern of mutants' names
             subprocess.run(mutmut, cwd=work, env=env, stdout=log, stderr=log, check=True)
         results.append(report(name, work, group))
     return not all(results)
