@@ -95,7 +95,7 @@ def _members(run: Run, samples: Samples) -> tuple[Finding, Floats | None]:
     is_whole = run.classes is not None and len(trees) == len(members)
     shares = _mean_shares(run, trees, outcome.reading.strict) if is_whole else None
     if run.algorithm.draws_features and not run.trace.max_features:
-        if not fits_some_count(outcome.draws, run.X.shape[1]):
+        if not fits_some_count(outcome.draws):
             reason = "the roots fit no even draw of features. Declare max_features to test that"
             return not_checked(reason), shares
         if is_always_best(outcome.draws):

@@ -69,7 +69,7 @@ def judge_boosting(
     at_edges += [*crashes, *votes_at_edges, *counts_at_edges, *(refusals if is_exhaustive else ())]
 
     arithmetic = _named(bad_rounds, runs, inferred) or bad_counts or _arithmetic(runs[0], inferred)
-    vote = bad_votes or (passed() if outcomes else not_checked("there is no vote to replay"))
+    vote = bad_votes or (passed() if outcomes else not_checked("there is no vote to verify"))
     informative = _informative(runs, inferred, outcomes)
     if 0 < inferred.convention.n_free >= inferred.evidence and not bad_rounds:
         informative = 0

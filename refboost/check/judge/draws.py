@@ -40,10 +40,12 @@ def draw_fault(draws: Sequence[Draw], k: int) -> Fault | None:
     return fault("biased-feature-draw", "all nodes", what, f"about {expected[odd]:.0f}", wins[odd])
 
 
-def fits_some_count(draws: Sequence[Draw], n_features: int) -> bool:
+def fits_some_count(draws: Sequence[Draw]) -> bool:
     """For an undeclared number of features. Only roots count, as a tree may keep its first draw."""
     roots = [each for each in draws if each.is_root]
-    counts = np.unique(np.geomspace(1, n_features, 50).round().astype(int))
+    # A split beats the other features of its draw, so no draw can be larger than this.
+    most = min((int((d.costs >= d.costs[d.feature] - 1).sum()) for d in draws), default=1)
+    counts = np.unique(np.geomspace(1, most, 50).round().astype(int))
     return any(draw_fault(roots, k) is None for k in counts.tolist())
 
 

@@ -1,4 +1,4 @@
-"""Replaying a boosted model's final vote from its own α."""
+"""Verifying a boosted model's final vote from its own α."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
