@@ -20,9 +20,9 @@ from refboost.check import (
     check_trace,
     write_vectors,
 )
-from refboost.check.drive.predictor import ALGORITHMS
 from refboost.check.report import VERDICTS, could_not_run
 from refboost.check.source.process import SUFFIXES
+from refboost.check.trace.algorithms import ALGORITHMS
 from refboost.cli.options import in_terminal
 from refboost.cli.using import as_cell
 from refboost.explaining.document import Document, printable, table
@@ -39,7 +39,7 @@ NOT_SUBMITTED = ("__pycache__", "__MACOSX", "__init__.py", "node_modules", "site
 @click.option("--entry", help="The class or training function, where a source file has several.")
 @click.option(
     "--algorithm",
-    type=click.Choice([*ALGORITHMS, "real_adaboost"]),
+    type=click.Choice(list(ALGORITHMS)),
     help="What the code is meant to be.  [default: found out, or adaboost for --run]",
 )
 @click.option("--details", is_flag=True, help="With many files, print each whole report too.")

@@ -252,6 +252,12 @@ def test_a_forest_answers_for_its_own_trees(graded):
     assert forest(answer="(np.sin(X.sum(axis=1) * 1e3) > 0) * 1").grade == "too_little"
 
 
+@pytest.mark.spec("SOURCE-INSIDE")
+def test_labels_that_are_drawn_apart_from_their_rows(graded):
+    source = bagger().replace("y[rows]", "np.random.permutation(y[rows])")
+    assert "sample-not-used" in names(graded(source))
+
+
 @pytest.mark.spec("SOURCE-GRADE")
 @pytest.mark.parametrize(
     ("name", "old", "new"),

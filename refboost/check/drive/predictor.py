@@ -13,7 +13,6 @@ from refboost.check.behaviour.asking import (
     NoAnswerError,
     answer_to,
     answerer_of,
-    answers,
     predictions,
 )
 from refboost.check.behaviour.boosting import RATES, boosting_cases, mistaken_loops, right_loops
@@ -151,14 +150,9 @@ def _does_not_converge(answerer: Answerer, algorithm: str) -> Fault | None:
     # With equal copies the three would be tied, and a learner could find them all by chance.
     corners = np.repeat(list(product((0, 1), repeat=3)), [10, 11, 12, 14, 17, 21, 10, 15], axis=0)
     low = -1 if algorithm == "adaboost" else 0
-    cases = [
-        case(corners, np.where(corners @ [1, 1, -1] >= 1, *y), 1000) for y in ((1, low), (low, 1))
-    ]
-    for each, answer in zip(cases, answers(answerer, cases), strict=False):
-        if isinstance(answer, Failure):
-            return None
-        if missed := int((answer != each.y).sum()):
-            what = "the number of missed rows"
-            found = fault("does-not-converge", "the final vote", what, 0, missed)
-            return replace(found, input=each.as_dict())
-    return None
+    each = case(corners, np.where(corners @ [1, 1, -1] >= 1, 1, low), 1000)
+    answer = answer_to(answerer, each)
+    if isinstance(answer, Failure) or not (missed := int((answer != each.y).sum())):
+        return None
+    found = fault("does-not-converge", "the final vote", "the number of missed rows", 0, missed)
+    return replace(found, input=each.as_dict())

@@ -25,6 +25,7 @@ from refboost.check.source.rounds import VAGUE, judge_rounds
 from refboost.check.source.starter import judge_parts, with_parts
 
 MAX_ENTRIES = 3
+COMPILING = 6  # times the limit, for the first fits of code that numba may have to compile
 BY_PREDICTIONS = "it was judged by its predictions"
 # A reversed vote also reverses each member that predicts alone.
 AMBIGUOUS = {*VAGUE, "stale-polarity"}
@@ -48,6 +49,7 @@ def grade_module(
         kin = [each for each in entries if each.family == _family(algorithm)]
         entries = kin or entries
     parts = {} if name else judge_parts(module)
+    parts |= {"adaboost": None} if parts and not entries else {}
     if any(each is None or each.grade == "wrong" for each in parts.values()):
         return with_parts(None, parts)
     reports: list[Report] = []
@@ -79,7 +81,7 @@ def grade_entry(entry: Entry, algorithm: str | None, time_limit: float) -> Repor
             "it is not known as AdaBoost, a tree, bagging or a forest. If it is, give --algorithm"
         )
         return Report(entry.name, 0, 0, "runs", notes=(note,))
-    found = discover(entry, time_limit)
+    found = discover(entry, time_limit * (COMPILING if _may_compile(entry) else 1))
     report = _best_of(found, algorithm, time_limit) if found.calls else _uncalled(entry, found)
     ready_made = [
         each.__name__
@@ -90,6 +92,13 @@ def grade_entry(entry: Entry, algorithm: str | None, time_limit: float) -> Repor
         report = report.with_notes(f"it uses scikit-learn's own {ready_made[0]}")
     subject = entry.name if report.subject == entry.name else f"{entry.name}, as {report.subject}"
     return replace(report.with_faults(lambda each: located(each, entry.subject)), subject=subject)
+
+
+def _may_compile(entry: Entry) -> bool:
+    values = vars(inspect.getmodule(entry.subject) or object).values()
+    homes = (each.__name__ if inspect.ismodule(each) else type(each).__module__ for each in values)
+    homes_of_code = (each.__module__ for each in reached(entry.subject))
+    return any(str(home).startswith(("refboost", "numba")) for home in (*homes, *homes_of_code))
 
 
 def _family(algorithm: str) -> str:

@@ -25,6 +25,7 @@ class Fit(NamedTuple):
     learner: Any
     rows: Ints | None  # of X, one for each row that it was given
     columns: Ints | None
+    labels: Floats | None
     weights: Floats | None
     outputs: Floats | None  # on the points, straight after the fit
     shares: Floats | None
@@ -81,7 +82,7 @@ def _seen(learner: Any, given: list[Floats], X: Floats, points: Floats) -> Fit:
             outputs = np.concatenate([as_vector(learner.predict(row.copy()), 1) for row in asked])
     with suppress(Exception):
         shares = np.asarray(learner.predict_proba(asked.copy()), dtype=np.float64)
-    return Fit(learner, rows, columns, weights, outputs, shares)
+    return Fit(learner, rows, columns, next(iter(vectors), None), weights, outputs, shares)
 
 
 def _origin(table: Floats, X: Floats) -> tuple[Ints | None, Ints | None]:

@@ -15,14 +15,13 @@ from refboost.check.drive.calling import Answerer, Failure, attempt
 from refboost.check.drive.cases import Case, case
 from refboost.check.drive.predictor import explained
 from refboost.check.judge.verdicts import check_trace
-from refboost.check.report import Finding, Report, failed, not_checked, passed
+from refboost.check.report import Fault, Finding, Report, failed, fault
 from refboost.check.source.calls import Call
 from refboost.check.source.inside import Fit, watching
 from refboost.check.source.roles import Role
 from refboost.check.source.rounds import with_shared_learner
 
 COUNT, N_ROWS, N_FEATURES = 41, 32, 4
-NO_BETTER = "the members do no better on their samples than a constant would"
 
 
 def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Report | None:
@@ -49,14 +48,8 @@ def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Repor
     report = attempt(check_trace, trace | {"predictions": final, "task": task})
     if isinstance(report, Failure):
         return None
-    if not report.learner.fault:
-        has_learned = (
-            np.mean([_has_learned(fit, np.array(each.y), n_classes) for fit in fits]) > 0.5
-        )
-        learner = passed("the members fit their samples") if has_learned else not_checked(NO_BETTER)
-        report = replace(
-            report, learner=learner, informative=report.informative * bool(has_learned)
-        )
+    if found := _mislabelled(fits, np.array(each.y)):
+        report = replace(report, learner=failed(found))
     given = {"rows": N_ROWS, "features": N_FEATURES, "n_estimators": COUNT}
     report = with_shared_learner(report, fits).with_faults(lambda f: replace(f, input=given))
     return report.with_notes("each member's fit was watched")
@@ -64,12 +57,14 @@ def judge_members(call: Call, n_classes: int | None, time_limit: float) -> Repor
 
 def judge_own_trees(call: Call, n_classes: int | None, time_limit: float) -> Finding | None:
     """Every column orders the rows alike, so a shallow tree is the same whichever it draws."""
+    if not call.has(Role.DEPTH):
+        return None
     each = _case(n_classes, 15)
     order = np.argsort(np.argsort(np.array(each.X)[:, 0]))
     X = order[:, None] + np.arange(N_FEATURES) * N_ROWS
     each = case(X, each.y, each.n_estimators)
-    seen = attempt(_watched, replace(call, depth=1), each, time_limit=time_limit)
-    if isinstance(seen, Failure) or not seen[0] or not call.has(Role.DEPTH):
+    seen = attempt(_watched, replace(call, depth=1), each, time_limit=3 * time_limit)
+    if isinstance(seen, Failure) or not seen[0] or _is_library(seen[0][0]):
         return None
     trees = []
     for fit in seen[0]:
@@ -104,12 +99,19 @@ def each_member(call: Call, time_limit: float) -> Answerer:
     return answers
 
 
-def _has_learned(fit: Fit, y: Floats, n_classes: int | None) -> bool:
-    rows = _sample(fit)
-    y, outputs = y[rows], np.asarray(fit.outputs)[rows]
-    if n_classes:
-        return bool((outputs == y).sum() > np.bincount(y.astype(int)).max())
-    return bool(np.mean((outputs - y) ** 2) < np.var(y))
+def _mislabelled(fits: list[Fit], y: Floats) -> Fault | None:
+    """Whatever their coding, the labels of a sample must be those of its rows."""
+    for m, fit in enumerate(fits):
+        if _is_library(fit) and fit.labels is not None:
+            pairs = set(zip(y[fit.rows], fit.labels, strict=True))
+            if len(pairs) > len(set(y[fit.rows])):
+                what = "each label that it is given"
+                return fault("sample-not-used", f"member {m}", what, "its row's", "another row's")
+    return None
+
+
+def _is_library(fit: Fit) -> bool:
+    return type(fit.learner).__module__.startswith("sklearn.")
 
 
 def _case(n_classes: int | None, count: int) -> Case:
@@ -128,8 +130,9 @@ def _watched(call: Call, each: Case) -> tuple[list[Fit], Floats]:
     if not is_seen or (call.has(Role.COUNT) and len(fits) != each.n_estimators):
         return [], final
     # A learner of the author's own may be given every row, and draw its sample itself.
-    is_library = type(fits[0].learner).__module__.startswith("sklearn.")
-    if not is_library and all(np.array_equal(_sample(fit), np.arange(len(X))) for fit in fits):
+    if not _is_library(fits[0]) and all(
+        np.array_equal(_sample(fit), np.arange(len(X))) for fit in fits
+    ):
         return [], final
     if call.low is not None and set(each.y) == {0, 1}:
         fits = [
