@@ -122,6 +122,18 @@ def test_a_mere_mismatch_accuses_nobody_unless_the_criterion_is_declared():
         check_predictor(like_mlpack, critrion="gini")
 
 
+@pytest.mark.spec("CHECK-BEHAVIOUR")
+@pytest.mark.parametrize(
+    ("how", "name"), [({}, "crash"), (zoo.FAULTS["flipped-update"], "flipped-update")]
+)
+def test_a_late_crash_gives_way_to_the_mistake_behind_it(how, name):
+    def fit(X, y, n):
+        assert n <= 3
+        return of_training_rows(**how)(X, y, n)
+
+    assert name in str(check_predictor(fit, learning_rate=1).faults[0])
+
+
 @pytest.mark.spec("CHECK-EDGES")
 def test_a_zero_error_is_an_edge_case():
     report = check_predictor(of_training_rows(unguarded=True))

@@ -19,7 +19,7 @@ from refboost.check.behaviour.boosting import RATES, boosting_cases, mistaken_lo
 from refboost.check.behaviour.edges import judge_edges
 from refboost.check.behaviour.trees import DEPTHS, mistaken_trees, right_trees, tree_cases
 from refboost.check.drive.calling import Answerer, Failure
-from refboost.check.drive.cases import case
+from refboost.check.drive.cases import Case, case
 from refboost.check.drive.probes import judge_bags
 from refboost.check.report import Fault, Report, failed, fault, not_checked, passed
 from refboost.inputs.arguments import one_of
@@ -63,6 +63,19 @@ def judge_predictions(answerer: Answerer, algorithm: str, settings: Mapping[str,
 
 def _boosting(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
     cases = boosting_cases(algorithm)
+    try:
+        return _boosted(answerer, algorithm, settings, cases)
+    except NoAnswerError as cause:
+        if cause.fault.name == "hang":
+            raise
+        # A mistake may take some rounds to end in NaN. The short runs then name it.
+        report = _boosted(answerer, algorithm, settings, [c for c in cases if c.n_estimators <= 3])
+        return report if report.faults else replace(report, running=failed(cause.fault))
+
+
+def _boosted(
+    answerer: Answerer, algorithm: str, settings: Mapping[str, Any], cases: list[Case]
+) -> Report:
     seen = list(zip(cases, predictions(answerer, cases), strict=True))
     criterion, rate = settings.get("criterion"), settings.get("learning_rate")
     # The first learner decides alone for as long under a tiny rate as under weights that stand.

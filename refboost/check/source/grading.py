@@ -49,6 +49,7 @@ def grade_module(
         kin = [each for each in entries if each.family == _family(algorithm)]
         entries = kin or entries
     parts = {} if name else judge_parts(module)
+    entries = [each for each in entries if each.name not in parts]
     parts |= {"adaboost": None} if parts and not entries else {}
     if any(each is None or each.grade == "wrong" for each in parts.values()):
         return with_parts(None, parts)

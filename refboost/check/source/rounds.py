@@ -43,10 +43,10 @@ class Reading(NamedTuple):
     form: str
 
     def __str__(self) -> str:
-        names = [str(each) for each in (*self.path[1:], *self.key)]
-        place = ".".join(names) if any(not each.isdigit() for each in names) else "the model"
+        steps = (*self.path[1:], "m", *self.key)
+        place = "".join(f"[{s}]" if s == "m" or not isinstance(s, str) else f".{s}" for s in steps)
         seen = "was watched" if self.members is None else "was asked to predict alone"
-        return f"each weak learner {seen}, and α is {self.form}{place}"
+        return f"each weak learner {seen}, and α is {self.form}model{place}"
 
     @property
     def is_named(self) -> bool:
@@ -187,7 +187,9 @@ def _confirmed(call: Call, algorithm: str, run: Run) -> Reading | None:
                     voting += [reading] * votes
                     fitting += [reading] * (report.arithmetic.status in ("pass", "convention"))
         voting = [each for each in voting if each.is_named] or voting
-        is_telling = not _reproduces(algorithm, np.ones(len(outputs)), outputs, run.final)
+        # Among a few members, or where they nearly agree, almost any numbers reproduce the vote.
+        is_telling = len(np.unique(outputs, axis=0)) > 3
+        is_telling &= not _reproduces(algorithm, np.ones(len(outputs)), outputs, run.final)
         for reading in (
             *(each for each in voting if reports[each[1:]].ok),
             *(each for each in fitting if reports[each[1:]].faults),
