@@ -46,9 +46,10 @@ class Batch(NamedTuple):
 def in_batches(
     work: Callable[[Batch], None], columns: Floats, features: Ints, threads: Threads
 ) -> None:
-    """Sort the features a few at a time, so that numpy's temporaries stay small."""
+    """Sort the features a few at a time, so that numpy's temporaries stay small beside X."""
     n = columns.shape[1]
-    step = max(1, BATCH_CELLS // n)
+    cells = min(max(columns.size // 16, BATCH_CELLS // 8), BATCH_CELLS)
+    step = max(1, cells // n)
 
     def sort(share: slice) -> None:
         for start in range(share.start, share.stop, step):
