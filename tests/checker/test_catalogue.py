@@ -156,7 +156,9 @@ EARNED_BY = {
     "wrong-sample": lambda: check.check_function("bootstrap_sample", lambda n, seed: [n] * n),
     "sample-not-used": bagged(change=first("members", sample=[0] * 20)),
     "wrong-mean": traced(ours(rb.bagging_regressor), y=NUMBERS, predictions=NUMBERS),
-    "does-not-converge": predicting(lambda X, y, count: rb.tree_classifier(X, y, max_depth=1)),
+    "does-not-converge": predicting(
+        lambda X, y, count: rb.tree_classifier(X[::-1], y, max_depth=1)
+    ),
     "wrong-predictions": predicting(
         partial(rb.adaboost, learner=rb.trees(max_depth=2)), criterion="gini"
     ),
