@@ -14,42 +14,51 @@ def assemble(
     p: Problem, nodes: Array, rows: Array, columns: Floats, labels: Array | None,
     n_levels: Array, scale: float, *, is_random: bool,
 ) -> Tree:  # fmt: skip
-    is_split, total = nodes["left"] > 0, nodes["weight"][0]
+    left, total = nodes["left"].copy(), nodes["weight"][0]
+    is_split = left > 0
     splits = np.flatnonzero(is_split)
-    feature = np.where(is_split, nodes["feature"], np.int32(-1))
-    has_subset = n_levels[feature[splits]] > 0
-    cuts, threshold = splits[~has_subset], np.zeros(len(nodes))
-    low, high = (columns[feature[cuts], nodes[row][cuts]] for row in ("row_below", "row_above"))
-    high[np.isnan(high)] = np.inf
-    threshold[cuts] = nodes["threshold"][cuts] if is_random else midpoint(low, high)
-    gap = np.zeros(len(nodes), np.float32)
-    gap[cuts] = _gaps(low, threshold[cuts], high)
-    extras = _subsets(nodes, splits[has_subset], rows, columns) if has_subset.any() else {}
+    split_nodes = nodes.take(splits)
+
+    def at_splits(values: Array, at_leaves: int = 0) -> Array:
+        spread = np.full(len(nodes), at_leaves, values.dtype)
+        spread[splits] = values
+        return spread
+
+    threshold, gap = _thresholds(split_nodes, columns, is_random=is_random)
+    extras, has_subset = {}, n_levels.take(split_nodes["feature"]) > 0
+    if has_subset.any():
+        threshold[has_subset] = gap[has_subset] = 0
+        extras = _subsets(nodes, splits[has_subset], rows, columns)
     impure = np.flatnonzero(~(is_split | nodes["is_pure"]))
     if len(impure):
         extras["leaf_cost"] = np.where(is_split, 0.0, nodes["cost"] / total)
         if labels is not None:
             extras |= _shares(p, nodes, impure, rows, labels)
     return Tree(
-        feature,
-        threshold,
-        nodes["missing_left"] & is_split,
-        nodes["left"].copy(),
-        nodes["value"].copy() if labels is None else labels[nodes["value"].astype(np.int64)],
+        at_splits(split_nodes["feature"], -1),
+        at_splits(threshold),
+        at_splits(split_nodes["missing_left"]),
+        left,
+        nodes["value"].copy() if labels is None else labels.take(nodes["value"].astype(np.int64)),
         nodes["weight"] / total,
-        np.where(is_split, nodes["gain"], 0.0) / total,
+        at_splits(split_nodes["gain"] / total),
         n_rows=nodes["stop"] - nodes["start"],
-        gap=gap,
+        gap=at_splits(gap),
         scale=scale,
         **extras,
     )
 
 
-def _gaps(low: Floats, threshold: Floats, high: Floats) -> Floats:
-    """How far each threshold can move and pass no row, kept short of what float32 rounds up."""
+def _thresholds(splits: Array, columns: Floats, *, is_random: bool) -> tuple[Floats, Array]:
+    """Each split's threshold, and how far it can move and pass no row. A subset's mean nothing."""
+    column_start = splits["feature"] * np.int64(columns.shape[1])
+    low, high = (columns.take(column_start + splits[row]) for row in ("row_below", "row_above"))
+    high[np.isnan(high)] = np.inf
+    threshold = splits["threshold"].copy() if is_random else midpoint(low, high)
     with np.errstate(over="ignore", invalid="ignore"):
-        gaps = np.minimum(threshold - low, high - threshold)
-    return np.where(gaps > 1e-37, np.minimum(gaps, 1e38) * (1 - 2.0**-23), 0.0)
+        gap = np.minimum(threshold - low, high - threshold)
+    short = np.minimum(gap, 1e38) * (1 - 2.0**-23)  # since float32 may round up
+    return threshold, np.where(gap > 1e-37, short, 0.0).astype(np.float32)
 
 
 def _subsets(nodes: Array, splits: Array, rows: Array, columns: Floats) -> dict[str, Array]:
@@ -57,8 +66,8 @@ def _subsets(nodes: Array, splits: Array, rows: Array, columns: Floats) -> dict[
 
     Spec: SPLIT-SUBSET
     """
-    parents = nodes[splits]
-    lighter = nodes[parents["left"] + parents["left_is_heavier"]]
+    parents = nodes.take(splits)
+    lighter = nodes.take(parents["left"] + parents["left_is_heavier"])
     split, places = spans(lighter["start"], lighter["stop"] - lighter["start"])
     level = columns[parents["feature"][split], rows[places]]
     is_present = ~np.isnan(level)

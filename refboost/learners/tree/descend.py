@@ -84,8 +84,9 @@ def find_leaves(
             front, back = np.uint64(start), np.uint64(stop)  # unsigned, to spare a test of the sign
             for i in range(len(here)):
                 row = here[i]
-                x = column[row]
-                goes_right = np.uint64((x > cut) | (math.isnan(x) & (not with_missing)))
+                goes_right = np.uint64(
+                    column[row] > cut if with_missing else not column[row] <= cut
+                )
                 there[front] = there[back - ONE] = row
                 front, back = front + (ONE - goes_right), back - goes_right
             middle = np.int64(front)

@@ -59,7 +59,7 @@ def group_rows(ranks: Array, rows: Array, s: Scratch) -> tuple[int, int]:
 
 @subroutine
 def fill_cells(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
-    """Fill `s.cells` with the rows in order of group, and give their number.
+    """Fill the cells with the rows in order of group, and give their number.
 
     Where groups and classes are few, the rows that share both become one cell.
     """
@@ -72,7 +72,7 @@ def fill_cells(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
         for g in range(n_groups):
             for k in range(n_labels):
                 weight = s.cell_weight[count] = s.cell_weight[np.uint64(g * n_labels + k)]
-                s.cells[count, 0], s.cells[count, 1] = g, k
+                s.cell_group[count], s.cell_label[count] = g, k
                 count += np.uint64(weight > 0)
         return np.int64(count)
     for g in range(n_groups + 1):
@@ -84,5 +84,5 @@ def fill_cells(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
     for i in range(n):
         c = offset[s.group[i]]
         offset[s.group[i]] = c + 1
-        s.cells[c, 0], s.cells[c, 1], s.cell_weight[c] = s.group[i], s.label[i], s.weight[i]
+        s.cell_group[c], s.cell_label[c], s.cell_weight[c] = s.group[i], s.label[i], s.weight[i]
     return n

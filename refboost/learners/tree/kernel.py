@@ -3,8 +3,8 @@
 Each column has been replaced by the ranks of its values. At a node, `best_split` draws features.
 Each one offers its candidates, and the first that ties with the best is taken.
 
-`levels` is None unless some feature is categorical, and `columns` is None unless thresholds are
-random. numba then compiles none of the code that needs them.
+`levels` is None unless some feature is categorical, `columns` unless thresholds are random, and
+`shortcuts` unless they would pay. For each None, numba leaves out the code that needs it.
 """
 
 import math
@@ -15,9 +15,10 @@ from refboost._base import Array, Floats
 from refboost.learners.tree.chance import uniform, word
 from refboost.learners.tree.grouping import group_rows
 from refboost.learners.tree.levels import try_levels
+from refboost.learners.tree.shortcuts import HOPELESS, OPEN, look_at_sparse, rescore
 from refboost.learners.tree.summaries import summarise
 from refboost.learners.tree.thresholds import try_random_threshold, try_thresholds
-from refboost.learners.tree.workspace import LevelScratch, Node, Problem, Scratch
+from refboost.learners.tree.workspace import LevelScratch, Node, Problem, Scratch, Search, Shortcuts
 from refboost.numerics.jit import ERROR, GINI, ONE, inlined, kernel, subroutine
 
 GAIN_BAND = 1e-9  # the gains of different nodes tie within this share of the greater
@@ -26,32 +27,49 @@ GAIN_BAND = 1e-9  # the gains of different nodes tie within this share of the gr
 @inlined
 def try_feature(
     p: Problem, node: Node, rows: Array, f: int, s: Scratch,
-    levels: LevelScratch | None, columns: Floats | None,
+    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
 ) -> bool:  # fmt: skip
     """Offer the feature's candidates, and say whether it has any."""
     if s.constant_in[f, 0] <= node["start"] and node["stop"] <= s.constant_in[f, 1]:
         return False  # as an ancestor found
-    n_levels = 0
+    search, n_levels, outlook, counts = s.search[0], 0, OPEN, None
     if levels is not None:
         n_levels = levels.n_levels[f]
-    if columns is not None and n_levels == 0:
+    if shortcuts is not None and shortcuts.top_rank[f] >= 0:
+        outlook = look_at_sparse(p, rows, f, s, shortcuts)
+    if outlook != OPEN:
+        varies = outlook == HOPELESS
+    elif columns is not None and n_levels == 0:
         varies = try_random_threshold(p, node, rows, columns[f], s)
     else:
         n_groups, highest = group_rows(p.ranks[f], rows, s)
-        varies = n_groups > 1
+        varies, has_missing = n_groups > 1, highest == p.missing_rank[f]
         if levels is not None and varies and n_levels > 0:
             return try_levels(p, rows, n_levels, n_groups, s, levels)
-        if columns is None and varies:
-            try_thresholds(p, node, rows, n_groups, highest == p.missing_rank[f], s)
+        if shortcuts is not None and shortcuts.count_weight and not has_missing:
+            counts = search["heaviest"] / shortcuts.count_weight
+        if columns is None and varies and search["chosen"] < search["unbeatable"]:
+            try_thresholds(p, node, rows, n_groups, has_missing, counts, s)
     if not varies:
         s.constant_in[f, 0], s.constant_in[f, 1] = node["start"], node["stop"]
     return varies
 
 
 @subroutine
+def draw_feature(features: Array, k: int, seed: np.uint64, search: Search) -> None:
+    """Swap a random one of the features from place k on into place k.
+
+    Spec: FOREST-DRAW
+    """
+    other = k + int(uniform(seed, search["n_draws"]) * (len(features) - k))
+    features[k], features[other] = features[other], features[k]
+    search["n_draws"] += 1
+
+
+@inlined
 def best_split(
     p: Problem, node: Node, rows: Array, s: Scratch,
-    levels: LevelScratch | None, columns: Floats | None,
+    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
 ) -> float:  # fmt: skip
     """Choose the node's split, if it has one, and give its rise in score.
 
@@ -67,25 +85,25 @@ def best_split(
         k = n_usable = 0
         while k < len(features) and (n_usable < p.n_drawn or p.n_drawn == 0):
             if p.n_drawn > 0 and k == n_shuffled:
-                other = k + int(uniform(p.seed, search["n_draws"]) * (len(features) - k))
-                features[k], features[other] = features[other], features[k]
-                search["n_draws"] += 1
+                draw_feature(features, k, p.seed, search)
                 n_shuffled += 1
             f, chosen = int(features[k]), search["chosen"]
             if columns is not None:
                 search["seed"] = word(node_seed, f)
-            n_usable += int(try_feature(p, node, rows, f, s, levels, columns))
+            n_usable += int(try_feature(p, node, rows, f, s, levels, columns, shortcuts))
             if search["chosen"] != chosen:
                 node["feature"] = f
             k += 1
         if search["overtaken"]:
             continue  # over the same features, now that the best score is known
+        if shortcuts is not None and search["n_kept"]:
+            rescore(len(rows), s)
         rise = search["chosen"] - search["unsplit"]
         if search["criterion"] == p.criterion and rise > search["tie_share"] * search["size"]:
             return float(rise)
         if search["criterion"] != ERROR or node["feature"] < 0:
             return 0.0
-        search["criterion"], search["top"] = GINI, -math.inf
+        search["criterion"], search["top"], search["unbeatable"] = GINI, -math.inf, math.inf
         search["size"] /= 2 if search["n_labels"] == 2 else 1  # see score_by_means
 
 
@@ -118,8 +136,9 @@ def partition(p: Problem, node: Node, rows: Array, s: Scratch) -> None:
 
 @inlined
 def visit(
-    p: Problem, node: Node, s: Scratch, levels: LevelScratch | None, columns: Floats | None
-) -> bool:
+    p: Problem, node: Node, s: Scratch,
+    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
+) -> bool:  # fmt: skip
     """Summarise a node. If it may split, find the split and deal out its rows, and say so.
 
     Spec: TREE-STOP
@@ -129,7 +148,7 @@ def visit(
     node["feature"], node["left"] = -1, 0
     if node["is_pure"] or node["depth"] == p.max_depth or len(rows) < p.min_samples_split:
         return False
-    rise = best_split(p, node, rows, s, levels, columns)
+    rise = best_split(p, node, rows, s, levels, columns, shortcuts)
     node["gain"] = rise * search["heaviest"] * unit
     at_most = (rise + search["tie_share"] * search["size"]) * search["heaviest"] * unit
     least = p.min_gain * search["root_scale"] * search["root_scale"] * p.total_weight
@@ -152,7 +171,7 @@ def add_children(nodes: Array, parent: int, n_nodes: int) -> int:
 @kernel
 def grow_depth_first(
     p: Problem, nodes: Array, pending: Array, s: Scratch,
-    levels: LevelScratch | None, columns: Floats | None,
+    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
 ) -> int:  # fmt: skip
     """Grow the tree from its root, left before right, and give its number of nodes.
 
@@ -163,7 +182,7 @@ def grow_depth_first(
     while n_pending > 0:
         n_pending -= 1
         number = pending[n_pending]
-        if visit(p, nodes[number], s, levels, columns):
+        if visit(p, nodes[number], s, levels, columns, shortcuts):
             pending[n_pending], pending[n_pending + 1] = n_nodes + 1, n_nodes
             n_pending += 2
             n_nodes = add_children(nodes, number, n_nodes)
@@ -173,7 +192,7 @@ def grow_depth_first(
 @kernel
 def grow_best_first(
     p: Problem, nodes: Array, gains: Floats, s: Scratch,
-    levels: LevelScratch | None, columns: Floats | None,
+    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
 ) -> int:  # fmt: skip
     """Split the leaf that gains most, until `nodes` is full. Give the number of nodes.
 
@@ -185,7 +204,7 @@ def grow_best_first(
     half, n_visited, n_nodes = len(gains) // 2, 0, np.int64(1)
     while True:
         for number in range(n_visited, n_nodes):
-            if visit(p, nodes[number], s, levels, columns):
+            if visit(p, nodes[number], s, levels, columns, shortcuts):
                 enter(gains, half + number, nodes[number]["gain"])
         if n_nodes == len(nodes) or gains[1] == -math.inf:
             return int(n_nodes)

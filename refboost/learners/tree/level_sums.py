@@ -20,39 +20,39 @@ def sum_levels(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> None:
     """Give each group its count, its weight and its cells, and sum the whole node."""
     n_labels, of_class = s.search[0]["n_labels"], s.of_class[0]
     for g in range(n_groups):
-        c.count[g] = c.weight[g] = c.mean[g] = 0
+        c.count[g] = c.weight[g] = c.moment[g] = 0
     for i in range(n):
         g = c.level[i] = s.group[i]
         c.count[g] += 1
         c.weight[g] += s.weight[i]
-        c.mean[g] += s.moment[i]
+        c.moment[g] += s.moment[i]
     if n_labels == 0:
         for g in range(n_groups):
-            c.first_cell[g], s.cells[2 * g, 1], s.cells[2 * g + 1, 1] = 2 * g, 0, 1
-            s.cell_weight[2 * g], s.cell_weight[2 * g + 1] = c.weight[g], c.mean[g]
+            c.first_cell[g], s.cell_label[2 * g], s.cell_label[2 * g + 1] = 2 * g, 0, 1
+            s.cell_weight[2 * g], s.cell_weight[2 * g + 1] = c.weight[g], c.moment[g]
         c.first_cell[n_groups] = 2 * n_groups
     else:  # merge each group's cells of one label into the first of them
         n_cells, cell, n_merged = fill_cells(n, n_groups, n_labels, s), 0, 0
         for g in range(n_groups):
             c.first_cell[g] = n_merged
-            while cell < n_cells and s.cells[cell, 0] == g:
-                label = s.cells[n_merged, 1] = s.cells[cell, 1]
+            while cell < n_cells and s.cell_group[cell] == g:
+                label = s.cell_label[n_merged] = s.cell_label[cell]
                 n_merged += int(of_class[label] == 0)
                 of_class[label] += s.cell_weight[cell]
                 cell += 1
             for merged in range(c.first_cell[g], n_merged):
-                s.cell_weight[merged] = of_class[s.cells[merged, 1]]
-                of_class[s.cells[merged, 1]] = 0.0
+                s.cell_weight[merged] = of_class[s.cell_label[merged]]
+                of_class[s.cell_label[merged]] = 0.0
         c.first_cell[n_groups] = n_merged
     for k in range(max(n_labels, 2)):
         c.sides[WHOLE, k] = 0.0
-    add_cells(0, c.first_cell[n_groups], c.sides[WHOLE], s.cells, s.cell_weight)
+    add_cells(0, c.first_cell[n_groups], c.sides[WHOLE], s)
 
 
 @subroutine
-def add_cells(first: int, stop: int, side: Floats, cells: Floats, cell_weight: Floats) -> None:
+def add_cells(first: int, stop: int, side: Floats, s: Scratch) -> None:
     for cell in range(first, stop):
-        side[cells[cell, 1]] += cell_weight[cell]
+        side[s.cell_label[cell]] += s.cell_weight[cell]
 
 
 @subroutine
@@ -88,8 +88,7 @@ def passes_guard(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> bool:
     explained = by_chance = 0.0  # Σ S²/W and Σ Q/W
     if search["n_labels"] == 0:
         for g in range(n_groups):
-            moment = s.cell_weight[2 * g + 1]
-            explained += moment * (moment / c.weight[g])
+            explained += c.moment[g] * (c.moment[g] / c.weight[g])
         for i in range(n):
             by_chance += s.moment[i] * (s.moment[i] / c.weight[c.level[i]])
     else:  # the indicator of a class of share p has r = 1 − p in its own rows, and −p elsewhere
@@ -101,7 +100,7 @@ def passes_guard(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> bool:
         for g in range(n_groups):
             present = present_squares = 0.0
             for cell in range(c.first_cell[g], c.first_cell[g + 1]):
-                share = whole[s.cells[cell, 1]] / total
+                share = whole[s.cell_label[cell]] / total
                 present += (s.cell_weight[cell] / c.weight[g] - share) ** 2
                 present_squares += share**2
             explained += c.weight[g] * (present + (all_squares - present_squares))

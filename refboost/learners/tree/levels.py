@@ -30,14 +30,19 @@ def try_levels(
 
     Spec: SPLIT-SUBSET, SPLIT-GUARD
     """
-    sum_levels(len(rows), n_groups, s, c)
-    if not c.is_guarded or n_levels <= FEW_LEVELS or passes_guard(len(rows), n_groups, s, c):
-        if s.search[0]["n_labels"] > 2 and n_groups <= FEW_LEVELS and not c.is_random:
-            try_every_subset(p, len(rows), n_groups, s, c)
+    n, search, is_guarded = len(rows), s.search[0], c.is_guarded and n_levels > FEW_LEVELS
+    if is_guarded and n_groups == n < len(s.rows):
+        return False  # as for an identifier, the guard fails, and no level may go alone
+    if n_levels <= FEW_LEVELS and search["chosen"] >= search["unbeatable"]:
+        return True
+    sum_levels(n, n_groups, s, c)
+    if not is_guarded or passes_guard(n, n_groups, s, c):
+        if search["n_labels"] > 2 and n_groups <= FEW_LEVELS and not c.is_random:
+            try_every_subset(p, n, n_groups, s, c)
             return True
         if try_orders(p, rows, n_groups, s, c):
             return True
-    return try_single_levels(p, len(rows), n_groups, s, c)
+    return try_single_levels(p, n, n_groups, s, c)
 
 
 @subroutine
@@ -60,7 +65,7 @@ def try_orders(p: Problem, rows: Array, n_groups: int, s: Scratch, c: LevelScrat
         has_cuts = True
         for i in range(n):
             s.group[i] = c.place[c.level[i]]
-        score_cuts(p, rows, n_places, 0.0, s.scores[0], s)
+        score_cuts(p, rows, n_places, None, s.scores[0], s)
         last = offer(s.scores[0], n_places - 1, s.search[0])
         for i in range(n if last >= 0 else 0):
             s.goes_left[i] = s.group[i] <= last
@@ -82,13 +87,15 @@ def next_label(label: int, n_labels: int, class_of: Array) -> int:
 @subroutine
 def place_by_mean(n: int, n_groups: int, label: int, s: Scratch, c: LevelScratch) -> int:
     search = s.search[0]
+    if search["n_labels"] > 2:  # with two, the moments are the weights of label 1
+        for g in range(n_groups):
+            c.moment[g] = 0.0
+        for i in range(n):
+            c.moment[c.level[i]] += s.weight[i] * (s.label[i] == label)
     for g in range(n_groups):
-        c.mean[g] = 0.0
-    for i in range(n):
-        c.mean[c.level[i]] += s.moment[i] if label < 0 else s.weight[i] * (s.label[i] == label)
-    for g in range(n_groups):
-        c.mean[g] /= c.weight[g]
-    spread = math.sqrt(search["size"] / c.sides[WHOLE, 0]) if label < 0 else 1.0
+        mean = c.moment[g] / c.weight[g]
+        c.mean[g] = -mean if search["n_labels"] == 2 and label == 0 else mean
+    spread = math.sqrt(search["size"] / search["weight"]) if label < 0 else 1.0
     return number_by_mean(n_groups, search["tie_share"] * spread, c)
 
 
@@ -134,7 +141,7 @@ def try_every_subset(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScra
         n_left = 0
         for g in range(n_groups):
             side = LEFT if mask >> g & 1 else RIGHT
-            add_cells(c.first_cell[g], c.first_cell[g + 1], c.sides[side], s.cells, s.cell_weight)
+            add_cells(c.first_cell[g], c.first_cell[g + 1], c.sides[side], s)
             n_left += c.count[g] if side == LEFT else 0
         s.scores[0, mask - 1] = score_sides(p, n, n_left, s, c)
     mask = offer(s.scores[0], n_masks, s.search[0]) + 1
@@ -163,16 +170,15 @@ def try_single_levels(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScr
         return False
     if c.is_random:
         c.order[0], n_open = level_of_a_random_row(n, n_open, s, c), 1
-    total = 0.0
-    for g in range(n_groups):
-        total += c.weight[g]
     for k in range(n_open):
         g = int(c.order[k])
         first, stop = c.first_cell[g], c.first_cell[g + 1]
-        add_cells(first, stop, c.sides[LEFT], s.cells, s.cell_weight)
-        if 2 * c.weight[g] > total:  # then the rest may be too light to find by subtraction
-            add_cells(0, first, c.sides[RIGHT], s.cells, s.cell_weight)
-            add_cells(stop, c.first_cell[n_groups], c.sides[RIGHT], s.cells, s.cell_weight)
+        add_cells(first, stop, c.sides[LEFT], s)
+        if (
+            2 * c.weight[g] > search["weight"]
+        ):  # then the rest may be too light to find by subtraction
+            add_cells(0, first, c.sides[RIGHT], s)
+            add_cells(stop, c.first_cell[n_groups], c.sides[RIGHT], s)
         else:
             for term in range(n_terms):
                 c.sides[RIGHT, term] = c.sides[WHOLE, term] - c.sides[LEFT, term]

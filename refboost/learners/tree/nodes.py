@@ -190,7 +190,7 @@ def _check_nodes(t: Tree) -> None:
         "arrays of one length, with an entry for each node",
     )
     splits = np.flatnonzero(t.feature >= 0)
-    children = t.left[splits]
+    children = t.left.take(splits)
     _require(
         len(t.feature) == 2 * len(splits) + 1
         and (children > splits).all()

@@ -10,8 +10,8 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.learners.tree.grouping import fill_cells
-from refboost.learners.tree.workspace import Problem, Scratch, Search
-from refboost.numerics.jit import ENTROPY, GINI, SQUARED_ERROR, inlined, subroutine
+from refboost.learners.tree.workspace import Counts, Problem, Scratch, Search
+from refboost.numerics.jit import ENTROPY, GINI, ONE, SQUARED_ERROR, inlined, subroutine
 
 
 @subroutine
@@ -20,91 +20,103 @@ def x_log_x(x: float) -> float:
 
 
 @subroutine
-def score_by_means(n: int, n_groups: int, scores: Floats, s: Scratch) -> None:
+def goes_by_means(search: Search) -> bool:
+    criterion = search["criterion"]
+    return bool(criterion == SQUARED_ERROR or (criterion == GINI and search["n_labels"] == 2))
+
+
+@subroutine
+def counted_entropy(count: float, second: float, logs: Floats) -> float:
+    whole, part = np.uint32(count + 0.5), np.uint32(second + 0.5)
+    return float(logs[whole] - logs[part] - logs[whole - part])
+
+
+@subroutine
+def score_by_means(n: int, n_groups: int, counts: Counts, scores: Floats, s: Scratch) -> None:
     """Squared error. With two classes as targets 0 and 1, that is half of the Gini cost.
+
+    A moment is then the second class's weight, so with `counts` the same sums give the entropy.
 
     Spec: SPLIT-CRITERION
     """
-    sums = s.sums
-    if n_groups == 2:  # the same sums, kept in registers
-        left = left_moment = weight = moment = 0.0
+    weight, moment, right_weight, right_moment = s.sums[0], s.sums[1], s.sums[2], s.sums[3]
+    if n_groups == n:
+        for i in range(n):
+            weight[s.group[i]], moment[s.group[i]] = s.weight[i], s.moment[i]
+    elif n_groups == 2:  # the same sums, kept in registers
+        w0 = m0 = w1 = m1 = 0.0
         for i in range(n):
             w, m = s.weight[i] * s.group[i], s.moment[i] * s.group[i]
-            left, left_moment = left + (s.weight[i] - w), left_moment + (s.moment[i] - m)
-            weight, moment = weight + w, moment + m
-        scores[0] = moment * (moment / weight) + left_moment * (left_moment / left)
-        return
-    for g in range(n_groups):
-        sums[g, 0] = sums[g, 1] = 0.0
-    for i in range(n):
-        sums[s.group[i], 0] += s.weight[i]
-        sums[s.group[i], 1] += s.moment[i]
-    weight = moment = 0.0
+            w0, m0, w1, m1 = w0 + (s.weight[i] - w), m0 + (s.moment[i] - m), w1 + w, m1 + m
+        weight[0], moment[0], weight[1], moment[1] = w0, m0, w1, m1
+    else:
+        for g in range(n_groups):
+            weight[g] = moment[g] = 0.0
+        for i in range(n):
+            weight[s.group[i]] += s.weight[i]
+            moment[s.group[i]] += s.moment[i]
+    w = m = 0.0
     for step in range(1, n_groups):
         last = np.uint64(n_groups - step)
-        weight, moment = weight + sums[last, 0], moment + sums[last, 1]
-        scores[last - np.uint64(1)] = moment * (moment / weight)
-    weight = moment = 0.0
+        w, m = w + weight[last], m + moment[last]
+        right_weight[last - ONE], right_moment[last - ONE] = w, m
+    w = m = 0.0
     for g in range(n_groups - 1):
-        weight, moment = weight + sums[g, 0], moment + sums[g, 1]
-        scores[g] += moment * (moment / weight)
+        weight[g], moment[g] = w, m = w + weight[g], m + moment[g]
+    if counts is not None:
+        for g in range(n_groups - 1):
+            on_right = counted_entropy(right_weight[g] * counts, right_moment[g] * counts, s.logs)
+            on_left = counted_entropy(weight[g] * counts, moment[g] * counts, s.logs)
+            scores[g] = (on_left + on_right) * (-1 / counts)
+        return
+    for g in range(n_groups - 1):  # in a loop of their own, several divisions run at once
+        on_right = right_moment[g] * (right_moment[g] / right_weight[g])
+        scores[g] = on_right + moment[g] * (moment[g] / weight[g])
 
 
 @subroutine
 def score_by_classes(
-    n_groups: int, logs: Floats, counts: float, scores: Floats, s: Scratch
+    n_cells: int, n_groups: int, counts: Counts, scores: Floats, s: Scratch
 ) -> None:
     """Gini, entropy or error, at a cost per cell that does not grow with the number of classes.
 
-    Unless `counts` is 0, it turns each weight into a whole number k, and logs[k] is k ln k.
-
     Spec: SPLIT-CRITERION
     """
-    search, of_class = s.search[0], s.of_class[0]
-    criterion, n_cells = search["criterion"], search["n_cells"]
+    search, of_class, terms = s.search[0], s.of_class[0], s.of_class[1]
+    criterion, logs = search["criterion"], s.logs
     for from_right in range(2):
+        sides, purities = s.sums[from_right], s.sums[2 + from_right]
         side = purity = 0.0  # over the classes' weights w: Σ w², Σ w ln w, or max w
         for step in range(n_cells):
             c = np.uint64(n_cells - 1 - step if from_right else step)
-            weight, old = s.cell_weight[c], of_class[s.cells[c, 1]]
-            new = of_class[s.cells[c, 1]] = old + weight
+            group, k, weight = s.cell_group[c], s.cell_label[c], s.cell_weight[c]
+            old = of_class[k]
+            new = of_class[k] = old + weight
             side += weight
             if criterion == GINI:
                 purity += weight * (old + new)
-                score = purity / side
             elif criterion != ENTROPY:
-                score = purity = new if new > purity else purity
-            elif counts:
-                purity += logs[np.uint32(new * counts + 0.5)] - logs[np.uint32(old * counts + 0.5)]
-                score = (purity - logs[np.uint32(side * counts + 0.5)]) / counts
+                purity = new if new > purity else purity
             else:
-                purity += x_log_x(new) - x_log_x(old)
-                score = purity - x_log_x(side)
-            s.sums[s.cells[c, 0], from_right] = score  # the group's last cell has the last word
-        for k in range(search["n_labels"]):
-            of_class[k] = 0.0
-    for g in range(n_groups - 1):
-        scores[g] = s.sums[g, 0] + s.sums[g + 1, 1]
-
-
-@subroutine
-def entropy_score(last: int, search: Search, cells: Array, weights: Floats, sums: Floats) -> float:
-    """The score of the cut behind one group, rounded as it is where no logarithm is looked up."""
-    n_cells, score = search["n_cells"], 0.0
-    for from_right in range(2):
-        side = purity = 0.0
-        for step in range(n_cells):
-            c = np.uint64(n_cells - 1 - step if from_right else step)
-            if (cells[c, 0] > last) != from_right:
-                break
-            k, side = cells[c, 1], side + weights[c]
-            sums[0, k] += weights[c]
-            old, sums[1, k] = sums[1, k], x_log_x(sums[0, k])
-            purity += sums[1, k] - old
-        score += purity - x_log_x(side)
+                term = x_log_x(new) if counts is None else logs[np.uint32(new * counts + 0.5)]
+                purity, terms[k] = purity + (term - terms[k]), term
+            sides[group], purities[group] = side, purity  # the group's last cell has the last word
         for label in range(search["n_labels"]):
-            sums[0, label] = sums[1, label] = 0.0
-    return score
+            of_class[label] = terms[label] = 0.0
+    left, right, left_purity, right_purity = s.sums[0], s.sums[1, 1:], s.sums[2], s.sums[3, 1:]
+    if criterion == GINI:
+        for g in range(n_groups - 1):
+            scores[g] = left_purity[g] / left[g] + right_purity[g] / right[g]
+        return
+    for g in range(n_groups - 1):
+        a, b = left_purity[g], right_purity[g]
+        if criterion != ENTROPY:
+            scores[g] = a + b
+        elif counts is not None:
+            a -= logs[np.uint32(left[g] * counts + 0.5)]
+            scores[g] = (a + (b - logs[np.uint32(right[g] * counts + 0.5)])) * (1 / counts)
+        else:
+            scores[g] = (a - x_log_x(left[g])) + (b - x_log_x(right[g]))
 
 
 @subroutine
@@ -118,29 +130,35 @@ def is_too_small(p: Problem, n_rows: float, weight: float) -> bool:
 
 @inlined
 def score_cuts(
-    p: Problem, rows: Array, n_groups: int, counts: float, scores: Floats, s: Scratch
+    p: Problem, rows: Array, n_groups: int, counts: Counts, scores: Floats, s: Scratch
 ) -> None:
     """Score the cut behind each group but the last. One that a limit forbids scores −inf."""
     n, search = len(rows), s.search[0]
-    criterion, n_labels = search["criterion"], search["n_labels"]
-    if criterion == SQUARED_ERROR or (criterion == GINI and n_labels == 2):
-        score_by_means(n, n_groups, scores, s)
+    if goes_by_means(search) or (counts is not None and search["n_labels"] == 2):
+        score_by_means(n, n_groups, counts, scores, s)
     else:
-        search["n_cells"] = fill_cells(n, n_groups, n_labels, s)
-        score_by_classes(n_groups, p.count_logs, counts, scores, s)
+        n_cells = fill_cells(n, n_groups, search["n_labels"], s)
+        score_by_classes(n_cells, n_groups, counts, scores, s)
     if p.min_samples_leaf > 1 or p.min_weight_leaf > 0:
-        sums, total = s.sums, 0.0
-        for g in range(n_groups):
-            sums[g, 0] = sums[g, 1] = 0.0
-        for i in range(n):
-            sums[s.group[i], 0] += 1
-            sums[s.group[i], 1] += p.weights[rows[i]]
-            total += p.weights[rows[i]]
-        count = weight = 0.0
-        for g in range(n_groups - 1):
-            count, weight = count + sums[g, 0], weight + sums[g, 1]
-            if is_too_small(p, count, weight) or is_too_small(p, n - count, total - weight):
-                scores[g] = -math.inf
+        strike_out_small_sides(p, rows, n_groups, scores, s)
+
+
+@subroutine
+def strike_out_small_sides(
+    p: Problem, rows: Array, n_groups: int, scores: Floats, s: Scratch
+) -> None:
+    n, counts, weights, total = len(rows), s.sums[0], s.sums[1], 0.0
+    for g in range(n_groups):
+        counts[g] = weights[g] = 0.0
+    for i in range(n):
+        counts[s.group[i]] += 1
+        weights[s.group[i]] += p.weights[rows[i]]
+        total += p.weights[rows[i]]
+    count = weight = 0.0
+    for g in range(n_groups - 1):
+        count, weight = count + counts[g], weight + weights[g]
+        if is_too_small(p, count, weight) or is_too_small(p, n - count, total - weight):
+            scores[g] = -math.inf
 
 
 @subroutine
@@ -149,9 +167,12 @@ def offer(scores: Floats, count: int, search: Search) -> int:
 
     Spec: SPLIT-TIES
     """
-    best, band = -math.inf, search["tie_share"] * search["size"]
-    for k in range(count):
-        best = scores[k] if scores[k] > best else best
+    band = search["tie_share"] * search["size"]
+    best = other = -math.inf
+    for k in range((count + 1) // 2):  # from both ends, since each comparison waits for the last
+        front, back = scores[k], scores[np.uint64(count - 1 - k)]
+        best, other = front if front > best else best, back if back > other else other
+    best = other if other > best else best
     if best > search["top"]:
         search["overtaken"] |= search["chosen"] < best - band <= search["top"]
         search["top"] = best
@@ -159,6 +180,6 @@ def offer(scores: Floats, count: int, search: Search) -> int:
     if search["chosen"] < enough <= best:
         for k in range(count):
             if scores[k] >= enough:
-                search["chosen"] = scores[k]
+                search["chosen"], search["n_kept"] = scores[k], 0
                 return k
     return -1

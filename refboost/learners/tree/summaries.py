@@ -22,6 +22,7 @@ def summarise(p: Problem, node: Node, rows: Array, s: Scratch) -> float:
             heaviest, anchor = s.weight[i], p.y[rows[i]]
     for i in range(len(rows)):
         s.weight[i] /= heaviest
+    node["row_below"] = node["row_above"] = node["threshold"] = 0  # a subset leaves them so
     node["weight"], search["heaviest"], search["criterion"] = total, heaviest, p.criterion
     search["tie_share"] = max(1e-12, len(rows) * 2.0**-52)  # ties.tie_band
     if p.criterion == SQUARED_ERROR:
@@ -71,6 +72,8 @@ def summarise_classes(y: Floats, node: Node, rows: Array, s: Scratch) -> tuple[f
         unsplit, unit = second * (second / total), 2.0
     node["value"], node["is_pure"] = label, n_labels == 1
     search["n_labels"], search["unsplit"], search["size"] = n_labels, unsplit, total / unit
+    search["weight"], search["moment"] = total, second
+    search["unbeatable"] = unsplit + (cost - search["tie_share"] * total / 2) / unit
     return cost, unit
 
 
@@ -106,6 +109,8 @@ def summarise_targets(
         s.moment[i] = s.weight[i] * deviation
         squared_error += s.moment[i] * deviation
     node["value"], search["size"] = (anchor * scale + shift) / scale, squared_error + 5e-324
+    search["weight"] = total  # the moments sum to 0
+    search["unbeatable"] = squared_error * (1 - search["tie_share"] / 2)
     if node["depth"] == 0:
         search["root_scale"] = scale
     unit = (search["root_scale"] / scale) * (search["root_scale"] / scale)

@@ -6,27 +6,44 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.learners.tree.chance import uniform
-from refboost.learners.tree.scoring import entropy_score, offer, score_cuts
-from refboost.learners.tree.workspace import Node, Problem, Scratch
-from refboost.numerics.jit import subroutine
+from refboost.learners.tree.scoring import offer, score_cuts
+from refboost.learners.tree.workspace import Counts, Node, Problem, Scratch
+from refboost.numerics.jit import inlined, subroutine
 
 
-@subroutine
+@inlined
 def try_thresholds(
-    p: Problem, node: Node, rows: Array, n_groups: int, has_missing: bool, s: Scratch
+    p: Problem,
+    node: Node,
+    rows: Array,
+    n_groups: int,
+    has_missing: bool,
+    counts: Counts,
+    s: Scratch,
 ) -> None:
-    """Offer the cut behind each group. The missing values, if any, are the last group.
+    """Score the cut behind each group. The missing values, if any, are the last, and then the first.
 
     Spec: SPLIT-BEST, SPLIT-MISSING
     """
-    n, group, scores, n_cuts = len(rows), s.group, s.scores, n_groups - 1
-    search = s.search[0]
-    counts = search["heaviest"] / p.count_weight if p.count_weight and not has_missing else 0.0
-    for rotated in range(1 + has_missing):
-        if rotated:  # make the missing values the first group
-            for i in range(n):
-                group[i] = group[i] + 1 if group[i] < n_cuts else 0
-        score_cuts(p, rows, n_groups, counts, scores[has_missing + rotated], s)
+    for is_rotated in range(1 + has_missing):
+        if is_rotated:
+            rotate(s.group[: len(rows)], n_groups)
+        score_cuts(p, rows, n_groups, counts, s.scores[has_missing + is_rotated], s)
+    offer_thresholds(node, rows, n_groups, has_missing, counts, s)
+
+
+@subroutine
+def rotate(group: Array, n_groups: int) -> None:
+    for i in range(len(group)):
+        group[i] = group[i] + 1 if group[i] + 1 < n_groups else 0
+
+
+@subroutine
+def offer_thresholds(
+    node: Node, rows: Array, n_groups: int, has_missing: bool, counts: Counts, s: Scratch
+) -> None:
+    """Offer the cuts that were just scored. If one is chosen, note where it sends each row."""
+    search, group, scores, n_cuts = s.search[0], s.group, s.scores, n_groups - 1
     if has_missing:  # each threshold has two candidates: missing values on the left, then right
         for g in range(n_cuts):
             scores[0, 2 * g] = scores[2, g + 1] if g + 1 < n_cuts else -math.inf
@@ -34,12 +51,14 @@ def try_thresholds(
     chosen = offer(scores[0], n_cuts << has_missing, search)
     if chosen < 0:
         return
-    if counts:  # so that looking logarithms up changes no digit of a gain
-        search["chosen"] = entropy_score(chosen, search, s.cells, s.cell_weight, s.of_class)
+    if counts is not None:  # keep what `rescore` needs
+        search["n_kept"], search["last_kept"] = n_groups, chosen
+        for i in range(len(rows)):
+            s.kept[i] = group[i]
     first, last = (chosen & 1, chosen // 2 + 1) if has_missing else (0, chosen)  # that go left
     after = last + 1 if last < n_cuts else 0
     below = above = np.uint32(0)
-    for i in range(n):
+    for i in range(len(rows)):
         s.goes_left[i] = (group[i] >= np.uint32(first)) & (group[i] <= np.uint32(last))
         below = max(below, rows[i] if group[i] == np.uint32(last) else np.uint32(0))
         above = max(above, rows[i] if group[i] == np.uint32(after) else np.uint32(0))
@@ -70,9 +89,8 @@ def try_random_threshold(p: Problem, node: Node, rows: Array, column: Floats, s:
     for i in range(n):
         x = column[rows[i]]
         s.group[i] = x > threshold if missing_left else not x <= threshold
-    score_cuts(p, rows, 2, 0.0, s.scores[0], s)
+    score_cuts(p, rows, 2, None, s.scores[0], s)
     if offer(s.scores[0], 1, search) == 0:
-        node["row_below"] = node["row_above"] = rows[0]  # an infinite threshold has no row above
         node["threshold"], below, above = threshold, -math.inf, math.inf
         for i in range(n):
             x, s.goes_left[i] = column[rows[i]], s.group[i] == 0

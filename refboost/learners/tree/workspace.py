@@ -21,9 +21,16 @@ class Problem(NamedTuple):
     min_gain: float  # for a total weight of 1
     n_drawn: int  # the features to draw at a node, or 0 to take all in order
     seed: np.uint64
-    count_weight: float  # if all weights are small multiples of one, that one; else 0
-    count_logs: Floats  # and k ln k for k = 0, 1, ..., to look up
 
+
+class Shortcuts(NamedTuple):
+    top_rank: Array  # (features,): the highest rank, if the feature is sparse; else −1
+    marks: Array  # (features, bytes): a bit for each row, set where the rank is not 0
+    count_weight: float  # under entropy, if all weights are small multiples of one: that; else 0
+
+
+# What turns each weight in a node into a whole number, whose logarithm is then looked up; or None.
+Counts: TypeAlias = float | None
 
 # A node as it grows. It owns the rows Scratch.rows[start:stop], and those before `middle` go left.
 NODE = np.dtype(
@@ -41,14 +48,18 @@ SEARCH = np.dtype(
         ("criterion", np.int64),
         ("n_labels", np.int64),  # the node's number of classes; 0 for regression
         ("heaviest", np.float64),  # the weight of its heaviest row
+        ("weight", np.float64),  # the sum of Scratch.weight
+        ("moment", np.float64),  # and of Scratch.moment, where scores go by means
         ("unsplit", np.float64),  # the score of not splitting
         ("size", np.float64),  # its weight or squared error, in the units of scores
         ("tie_share", np.float64),  # the share of the size within which scores tie
         ("root_scale", np.float64),  # what the root's targets were multiplied by
-        ("n_cells", np.int64),  # of the feature in hand
+        ("unbeatable", np.float64),  # the score of pure sides, less half a band
         ("top", np.float64),  # the best score so far
         ("chosen", np.float64),  # the score of the first candidate that ties with it
         ("overtaken", np.bool_),  # whether a candidate that was passed over may now be that one
+        ("n_kept", np.int64),  # the chosen cut's groups, if its logarithms were looked up; else 0
+        ("last_kept", np.int64),  # and the last of them that goes left
         ("n_draws", np.int64),  # the words that the tree has taken from its seed
         ("seed", np.uint64),  # for the random split of the feature in hand
     ],
@@ -60,20 +71,23 @@ Search: TypeAlias = Any
 class Scratch(NamedTuple):
     rows: Array  # the rows of positive weight; each node owns a slice
     search: Array  # one SEARCH
+    logs: Floats  # k ln k for each count k, if Shortcuts.count_weight is not 0
     # For each row of the node in hand:
     weight: Floats  # relative to the heaviest row's
     moment: Floats  # that weight times the target
     label: Array  # the number of its class among the node's classes
     key: Array  # its rank in the feature in hand
     group: Array  # the number of its value among the node's values
+    kept: Array  # that number for the chosen cut, if its logarithms were looked up
     goes_left: Array  # under the split chosen so far
     # For each group:
     bits: Array  # a 64-bit set
     offset: Array  # a running count
-    sums: Floats  # (groups, 2)
+    sums: Floats  # (4, groups)
     scores: Floats  # (3, cuts)
     # For each cell, which is a weight of one label in one group:
-    cells: Array  # (cells, 2): the group and the label
+    cell_group: Array
+    cell_label: Array
     cell_weight: Floats
     # For each class or label:
     of_class: Floats  # (2, labels): sums, all 0 between uses
@@ -94,6 +108,7 @@ class LevelScratch(NamedTuple):
     # For each group:
     count: Array  # its rows,
     weight: Floats  # their weight,
+    moment: Floats  # their moment,
     first_cell: Array  # where its cells start,
     mean: Floats  # its mean target,
     order: Array  # and space to sort by that
@@ -101,23 +116,26 @@ class LevelScratch(NamedTuple):
     sides: Floats  # (3, labels): sums for the left side, the right (0 between uses) and the node
 
 
-def scratch(rows: Array, n_features: int, n_classes: int) -> Scratch:
+def scratch(rows: Array, n_features: int, n_classes: int, logs: Floats) -> Scratch:
     n, search = len(rows), np.zeros(1, SEARCH)
     search["root_scale"] = 1.0
     return Scratch(
         rows=rows,
         search=search,
+        logs=logs,
         weight=np.empty(n),
         moment=np.empty(n),
         label=np.empty(n, np.uint32),
         key=np.empty(n, np.uint32),
         group=np.empty(n, np.uint32),
+        kept=np.empty(n, np.uint32),
         goes_left=np.empty(n, np.bool_),
         bits=np.empty(2 * n + 1, np.uint64),
         offset=np.empty(2 * n + 1, np.uint32),
-        sums=np.empty((n, 2)),
+        sums=np.empty((4, n)),
         scores=np.empty((3, max(2 * n, 128))),
-        cells=np.empty((2 * n, 2), np.uint32),
+        cell_group=np.empty(n, np.uint32),
+        cell_label=np.empty(2 * n, np.uint32),
         cell_weight=np.empty(2 * n),
         of_class=np.zeros((2, n_classes + 2)),
         label_of=np.zeros(n_classes, np.uint32),
@@ -138,6 +156,7 @@ def level_scratch(
         level=np.empty(n, np.uint32),
         count=np.empty(n_groups, np.int64),
         weight=np.empty(n_groups),
+        moment=np.empty(n_groups),
         first_cell=np.empty(n_groups + 1, np.int64),
         mean=np.empty(n_groups),
         order=np.empty(n_groups, np.uint32),

@@ -1,0 +1,121 @@
+"""One tree for one vector of weights: set the kernel up, grow, prune, and assemble the record."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from refboost._base import Array, Floats, Ints
+from refboost.inputs.arguments import relative_weights, valid_seed
+from refboost.inputs.limits import MAX_ROWS
+from refboost.learners.options import TreeOptions
+from refboost.learners.tree.assembly import assemble
+from refboost.learners.tree.kernel import grow_best_first, grow_depth_first
+from refboost.learners.tree.nodes import Tree
+from refboost.learners.tree.pruning import pruned
+from refboost.learners.tree.ranking import Ranked
+from refboost.learners.tree.workspace import (
+    NODE,
+    Problem,
+    Scratch,
+    Shortcuts,
+    level_scratch,
+    scratch,
+)
+from refboost.numerics.jit import CRITERIA, SQUARED_ERROR
+from refboost.numerics.ties import tie_band
+
+CELLS_FOR_SHORTCUTS = 10_000  # on a smaller table, they never win back the time to compile them
+
+
+class Prepared(NamedTuple):
+    """What all the trees of an ensemble share."""
+
+    options: TreeOptions
+    columns: Floats
+    targets: Floats  # or indices into the labels
+    labels: Array | None
+    n_levels: Ints
+    n_drawn: int
+    ranked: Ranked
+
+
+def fit_tree(data: Prepared, weights: Floats, seed: int) -> Tree:
+    options = data.options
+    weights = relative_weights("weights", weights, len(data.targets))
+    # Dividing by a power of two is exact, so that the counts of a bootstrap sample keep exact sums.
+    weights = weights / math.ldexp(1.0, math.frexp(weights.max())[1])
+    # The kernel counts entropy in nats, and the options in bits, as scikit-learn's do.
+    scale = math.sqrt(math.log(2)) if options.criterion == "entropy" else 1.0
+    problem = _problem(data, weights, valid_seed(seed), scale)
+    nodes, s = _grow(data, problem)
+    scale *= float(s.search["root_scale"][0])
+    if options.ccp_alpha > 0:
+        nodes = pruned(nodes, float(options.ccp_alpha) * scale * scale * problem.total_weight)
+    return assemble(
+        problem, nodes, s.rows, data.columns, data.labels, data.n_levels, scale,
+        is_random=options.splitter == "random",
+    )  # fmt: skip
+
+
+def _problem(data: Prepared, weights: Floats, seed: int, scale: float) -> Problem:
+    options, total = data.options, float(weights.sum())
+    return Problem(
+        ranks=data.ranked.ranks,
+        missing_rank=data.ranked.missing_rank,
+        y=data.targets,
+        weights=weights,
+        total_weight=total,
+        criterion=CRITERIA.get(options.criterion, SQUARED_ERROR),
+        max_depth=int(min(options.max_depth or MAX_ROWS, MAX_ROWS)),
+        min_samples_split=int(min(options.min_samples_split, MAX_ROWS + 1)),
+        min_samples_leaf=int(min(options.min_samples_leaf, MAX_ROWS)),
+        min_weight_leaf=(float(options.min_weight_fraction_leaf) - tie_band(len(weights))) * total,
+        min_gain=float(options.min_impurity_decrease) * scale * scale,
+        n_drawn=data.n_drawn,
+        seed=np.uint64(seed),
+    )
+
+
+def _grow(data: Prepared, problem: Problem) -> tuple[Array, Scratch]:
+    options, rows = data.options, np.flatnonzero(problem.weights > 0).astype(np.uint32)
+    n, n_classes = len(rows), 0 if data.labels is None else len(data.labels)
+    shortcuts, logs = _shortcuts(data, problem.weights)
+    s, levels = scratch(rows, len(data.columns), n_classes, logs), None
+    is_guarded, is_random = options.categories == "auto", options.splitter == "random"
+    if data.n_levels.any():
+        levels = level_scratch(
+            data.n_levels, n, n_classes, is_guarded=is_guarded, is_random=is_random
+        )
+    optional = levels, data.columns if is_random else None, shortcuts
+    most_leaves = min(n, 2 ** min(problem.max_depth, 31), int(options.max_leaf_nodes or n))
+    nodes = np.empty(2 * most_leaves - 1, NODE)
+    nodes[0]["start"], nodes[0]["stop"], nodes[0]["depth"] = 0, n, 0
+    with np.errstate(over="ignore"):  # the generator wraps around, which warns with the JIT off
+        if options.max_leaf_nodes is None:
+            pending = np.empty(min(n, problem.max_depth) + 1, np.int64)
+            return nodes[: grow_depth_first(problem, nodes, pending, s, *optional)], s
+        gains = np.full(2 << len(nodes).bit_length(), -np.inf)
+        return nodes[: grow_best_first(problem, nodes, gains, s, *optional)], s
+
+
+def _shortcuts(data: Prepared, weights: Floats) -> tuple[Shortcuts | None, Floats]:
+    """The shortcuts, if any could pay, and the table of k ln k that they need.
+
+    Spec: TREE-SHORTCUTS
+    """
+    is_entropy, top_rank = data.options.criterion == "entropy", data.ranked.top_rank
+    is_large = data.columns.size >= CELLS_FOR_SHORTCUTS
+    if not (is_large and data.options.splitter == "best" and (is_entropy or top_rank.max() > 0)):
+        return None, np.empty(0)
+    count_weight, logs = _count_logs(weights) if is_entropy else (0.0, np.empty(0))
+    return Shortcuts(top_rank, data.ranked.marks, count_weight), logs
+
+
+def _count_logs(weights: Floats) -> tuple[float, Floats]:
+    """If the weights are small counts of one weight, as a sample's are: that one, and k ln k."""
+    lightest = float(weights[weights > 0].min())
+    if weights.sum() > 4 * len(weights) * lightest or np.modf(weights / lightest)[0].any():
+        return 0.0, np.empty(0)
+    counts = np.arange(np.rint(weights / lightest).sum() + 1)
+    return lightest, counts * np.log(np.maximum(counts, 1))
