@@ -38,12 +38,6 @@ def sort_columns(columns: Floats) -> tuple[Ints, Floats]:
     return keys, values
 
 
-def sort_column(column: Floats) -> tuple[Ints, Floats]:
-    """`sort_columns` for one column, without the missing values."""
-    rows, values = sort_columns(column[None])
-    return rows[0], values[0, : len(column) - np.count_nonzero(np.isnan(column))]
-
-
 def midpoint(low: Floats | float, high: Floats | float) -> Floats:
     """The threshold between two neighbouring values, with low ≤ t < high at any magnitude.
 

@@ -2,7 +2,6 @@
 
 import math
 from fractions import Fraction
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -27,8 +26,7 @@ import refboost as rb
 from refboost import exact
 from refboost.learners import sorting
 from refboost.learners.sorting import midpoint, sort_columns
-from refboost.learners.tree import chance
-from refboost.learners.tree import learner as tree_learner
+from refboost.learners.tree import chance, fitting
 from refboost.numerics.jit import JIT_IS_ON
 
 limits = st.fixed_dictionaries(
@@ -154,7 +152,7 @@ def test_the_spread_of_a_nodes_ranks_changes_no_tree(draws, n):
 @pytest.mark.parametrize("n_values", [256, 257, 320, 321])
 def test_the_widest_spread_of_two_rows_stays_within_the_scratch(monkeypatch, n_values):
     """Two rows need up to 2n + 1 sets of bits. Compiled code would overrun fewer in silence."""
-    fences, plain = [], tree_learner.scratch
+    fences, plain = [], fitting.scratch
 
     def fenced(*arguments):
         s = plain(*arguments)
@@ -162,30 +160,12 @@ def test_the_widest_spread_of_two_rows_stays_within_the_scratch(monkeypatch, n_v
         fences.extend([bits[-4:], offset[-4:]])
         return s._replace(bits=bits[:-4], offset=offset[:-4])
 
-    monkeypatch.setattr(tree_learner, "scratch", fenced)
+    monkeypatch.setattr(fitting, "scratch", fenced)
     X = line(n_values)
     rb.bagging_regressor(X, X[:, 0], 30, max_samples=2)
     ends = np.isin(X[:, 0], [0, n_values - 1])
     assert rb.regression_trees()(X, X[:, 0])(ends, 0).threshold[0] == (n_values - 1) / 2
     assert np.unique(fences).tolist() == [77]
-
-
-@pytest.mark.spec("SPLIT-CRITERION")
-@given(classified((2, 3, 5), max_rows=30, zeros=True, tame=True), st.sampled_from([1, 0.375]))
-def test_looking_logarithms_up_changes_no_bit(data, unit):
-    data = data._replace(weights=data.weights * unit)
-    with mock.patch.object(tree_learner, "_count_logs", return_value=(0.0, np.empty(0))):
-        plain = grown(data, "entropy")
-    assert grown(data, "entropy") == plain
-
-
-@pytest.mark.parametrize(
-    ("weights", "lightest", "n_logs"),
-    [([0, 2, 6], 2, 5), ([1, 7], 1, 9), ([1, 8], 0, 0), ([2, 3], 0, 0), ([5e-324, 1], 0, 0)],
-)
-def test_logarithms_are_looked_up_for_small_counts_alone(weights, lightest, n_logs):
-    found, logs = tree_learner._count_logs(np.array(weights, float))
-    assert (found, list(logs)) == (lightest, approx([k * math.log(k or 1) for k in range(n_logs)]))
 
 
 @pytest.mark.spec("SPLIT-STALL")

@@ -21,7 +21,7 @@ def try_thresholds(
     counts: Counts,
     s: Scratch,
 ) -> None:
-    """Score the cut behind each group. The missing values, if any, are the last, and then the first.
+    """Score the cut behind each group. Missing values, if any, go last, and then first.
 
     Spec: SPLIT-BEST, SPLIT-MISSING
     """
