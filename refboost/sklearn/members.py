@@ -42,11 +42,8 @@ def member_estimator(
         tree = _tree_of(tree, model.n_classes, SYNONYMS.get(fitted.criterion, fitted.criterion))
     if model.variant.signed:
         tree = replace(tree, value=tree.value.clip(0), share_label=tree.share_label.clip(0))
-    columns, training, seen = (
-        model.columns,
-        model.training,
-        columns_seen(member, model.columns.count),
-    )
+    columns, training = model.columns, model.training
+    seen = columns_seen(member, columns.count)
     if member.features:
         places = np.append(np.searchsorted(seen, member.features), -1)  # a leaf's −1 stays
         tree = replace(tree, feature=places[tree.feature].astype(np.int32))
