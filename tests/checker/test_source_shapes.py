@@ -52,7 +52,7 @@ def is_named(mistake, report):
 
 
 @pytest.mark.spec("SOURCE-LOAD", "SOURCE-ENTRY", "SOURCE-CALL")
-@share(4)
+@share(6)
 @given(boosters(), one_of(BOOSTING_CONVENTIONS), KINDS)
 def test_a_right_booster_conforms(graded, form, convention, kind):
     report = graded(booster(**form, **BOOSTING_CONVENTIONS[convention]), kind)

@@ -21,6 +21,7 @@ class Account(NamedTuple):
 
     words: str
     act: Callable[[Case], Floats]
+    step: str = "the tree"  # that gives the predictions; {} is the number of rounds
     mistake: str | None = None
     mended: "Account | None" = None  # the same without the mistake
 
@@ -96,8 +97,7 @@ def mismatch(name: str, right: Account, each: Case, found: Floats) -> Fault:
     expected = right.act(each)
     row = int(np.argmax(differs(expected, found)))
     what = f"the prediction at {points_of(each)[row].tolist()}"
-    step = f"the vote after round {each.n_estimators}" if "rate" in right.words else "the tree"
-    wrong = fault(name, step, what, expected[row], found[row])
+    wrong = fault(name, right.step.format(each.n_estimators), what, expected[row], found[row])
     return replace(wrong, input=case(each.X, each.y, each.n_estimators).as_dict())
 
 

@@ -156,7 +156,9 @@ def _account(loop: Loop) -> Account:
     criterion, depth = loop.learner[:2]
     learner = f"trees of depth {depth} with {loop.loss} loss"
     learner = learner if criterion == "squared_error" else f"exact {criterion} stumps"
-    return Account(f"{learner} at rate {loop.rate:g}", partial(_act, loop))
+    return Account(
+        f"{learner} at rate {loop.rate:g}", partial(_act, loop), "the vote after round {}"
+    )
 
 
 @np.errstate(all="ignore")

@@ -22,10 +22,14 @@ from refboost.check.drive.calling import Answerer, Failure
 from refboost.check.drive.cases import Case, case
 from refboost.check.drive.probes import judge_bags
 from refboost.check.report import Fault, Report, failed, fault, not_checked, passed
-from refboost.inputs.arguments import one_of
+from refboost.inputs.arguments import one_of, real_number
 
 BOOSTERS = ("adaboost", "samme", "adaboost_r2")
 ALGORITHMS = (*BOOSTERS, "tree", "bagging", "forest")
+UNEXPLAINED = (
+    "the predictions are those of no known convention, and of no known mistake. "
+    "That accuses nobody: record a trace to have each step judged"
+)
 
 
 def check_predictor(
@@ -34,15 +38,17 @@ def check_predictor(
     """Check `fit(X, y, n_estimators)`, which gives a predict function or a fitted estimator.
 
     Labels are −1 and +1 for "adaboost", and otherwise count from 0. The settings `criterion`,
-    `learning_rate` and `max_depth` hold it to what it claims. `task="regression"` is for trees,
-    bagging and forests.
+    `learning_rate` and `max_depth` hold it to what it claims, and a criterion alone claims a
+    usual rate. `task="regression"` is for trees, bagging and forests.
     """
     one_of("algorithm", algorithm, ALGORITHMS)
-    known = ("criterion", "learning_rate", "max_depth", "max_features", "n_classes", "task")
+    known = ("criterion", "learning_rate", "max_depth", "n_classes", "task")
     for name in settings:
         one_of("a setting", name, known)
     if settings.get("criterion") is not None:
         one_of("criterion", settings["criterion"], ("error", "gini", "entropy", "squared_error"))
+    if settings.get("learning_rate") is not None:
+        real_number("learning_rate", settings["learning_rate"], 1e-6, 1e6)
     answerer = answerer_of(lambda c: fit(np.array(c.X), np.array(c.y), c.n_estimators))
     return judge_predictions(answerer, algorithm, settings)
 
@@ -90,13 +96,10 @@ def _boosted(
     if report.ok or (report.faults and (not is_stuck or algorithm == "adaboost_r2")):
         return report
     slow = None if algorithm == "adaboost_r2" else _does_not_converge(answerer, algorithm)
-    if slow is None:
-        return (
-            Report(algorithm, 0, len(seen), "runs", not_checked(UNEXPLAINED))
-            if report.faults
-            else report
-        )
-    return report if report.faults else replace(report, vote=failed(slow))
+    if slow:
+        return report if report.faults else replace(report, vote=failed(slow))
+    cleared = Report(algorithm, 0, len(seen), "runs", not_checked(UNEXPLAINED))
+    return cleared if report.faults else report
 
 
 def _tree(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Report:
@@ -115,12 +118,6 @@ def _tree(answerer: Answerer, algorithm: str, settings: Mapping[str, Any]) -> Re
     depths = [settings["max_depth"]] if settings.get("max_depth") else DEPTHS
     rights, wrongs = right_trees(choices, depths), mistaken_trees(choices, depths)
     return explained(algorithm, rights, wrongs, seen, answerer, False)
-
-
-UNEXPLAINED = (
-    "the predictions are those of no known convention, and of no known mistake. "
-    "That accuses nobody: record a trace to have each step judged"
-)
 
 
 def explained(

@@ -55,7 +55,9 @@ def entries_of(module: ModuleType) -> list[Entry]:
     found = [entry_of(each, module) for each in definitions(module)]
     found = [each for each in found if each.family and (each.predicts or not each.is_class)]
     found = [each for each in found if each.is_class or each.subject.__code__.co_argcount]
-    is_ensemble = [each.family != "tree" and (each.is_named or _has_loop(each)) for each in found]
+    is_ensemble = [
+        each.family != "tree" and (each.is_named or _is_ensemble(each)) for each in found
+    ]
     if any(is_ensemble):
         found = [each for each, wanted in zip(found, is_ensemble, strict=True) if wanted]
     return sorted(found, key=lambda each: (not each.is_class, -len(reached(each.subject))))
@@ -133,14 +135,10 @@ def words(subject: Any) -> str:
     return " ".join((subject.__name__, *names)).lower()
 
 
-def _has_loop(entry: Entry) -> bool:
+def _is_ensemble(entry: Entry) -> bool:
     """A tree that draws its features is no ensemble. It is known by calling itself."""
-    code = own_code(entry.subject)
-    is_recursive = any(
-        each.co_name in each.co_names
-        for each in code
-        if each.co_name[0] != "_" or each.co_name[1] != "_"
-    )
+    code = (each for each in own_code(entry.subject) if each.co_name != "__init__")
+    is_recursive = any(each.co_name in each.co_names for each in code)
     return entry.family == "boosting" or not is_recursive or "bootstrap" in words(entry.subject)
 
 

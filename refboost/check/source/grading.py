@@ -177,7 +177,9 @@ def _boosting(call: Call, algorithm: str, width: int, time_limit: float) -> Repo
 
 def _tree(call: Call, settings: dict[str, Any], time_limit: float) -> Report:
     report = judge_predictions(_answerer(call, time_limit), "tree", settings)
-    if report.ok and call.has(Role.DEPTH):  # only a shallow tree shows how a leaf decides
+    # Only a shallow tree shows how a leaf decides. A plain `depth` may be where a recursion starts.
+    limits = [each.name for each, role in (*call.construct, *call.fit) if role is Role.DEPTH]
+    if report.ok and any("max" in name.lower() for name in limits):
         shallow = _answerer(replace(call, depth=2), time_limit)
         limited = judge_predictions(shallow, "tree", settings | {"max_depth": 2})
         report = limited.with_notes("its depth was set to 2") if limited.faults else report
