@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import refboost as rb
@@ -332,6 +332,8 @@ def test_a_number_is_written_as_its_cells_are(column, value, digits, text):
     | st.datetimes(dt.datetime(1000, 1, 1)).map(lambda moment: [moment])
     | st.timedeltas(dt.timedelta(-9999), dt.timedelta(9999)).map(lambda span: [span])
 )
+@example([dt.datetime(2256, 1, 1, 0, 0, 0, 138)])
+@example(np.array(["2256-01-01T00:00:00.000138"], "M8[us]"))
 def test_what_is_written_reads_back(cells):
     data = trained(cells)
     (column,), value = data.columns.kinds, data.X[0, 0]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
-from refboost.inputs.cells import Cells, cells_of, distinct_of, tidy
+from refboost.inputs.cells import Cells, Hints, cells_of, distinct_of, tidy
 from refboost.inputs.columns import NUMBER, Column
 from refboost.inputs.kinds import kind_of, look_of, read, require_one_case
 from refboost.inputs.levels import level_name, likenesses, matched
@@ -18,8 +18,7 @@ from refboost.inputs.plain import plain_numbers
 from refboost.inputs.quantities import TRUTHS, quantities
 
 MOST_NUMBERED_CLASSES = 30
-_PLAIN_LABEL = re.compile(r"[-+]?(0|[1-9]\d{0,99})([.,]\d+)?(e[-+]?\d\d?)?", re.A)
-_MAY_BE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_PLAIN_LABEL = re.compile(r"[-+]?(?=[.,]?\d)(0|[1-9]\d{0,99})?([.,]\d*)?(e[-+]?\d\d?)?", re.A)
 
 
 def label_cells(y: Any, n_rows: int) -> Cells:
@@ -139,13 +138,18 @@ def typed_labels(cells: Cells) -> Cells:
         labels = np.array([name.lower() == "true" for name in names])
         words = tuple({name.lower(): name for name in names}.get(w, w.title()) for w in TRUTHS)
         spelling = None if words == ("False", "True") else Column("truth", words)
-    elif all(map(_PLAIN_LABEL.fullmatch, names)) and not any(map(_MAY_BE_GROUPED.fullmatch, names)):
+    elif all(map(_PLAIN_LABEL.fullmatch, names)) and not _may_be_grouped(names, cells.hints):
         numbers = [
             int(n) if n.lstrip("+-").isdigit() else float(n.replace(",", ".")) for n in names
         ]
         if len(set(numbers)) == len(set(names)) or all(number % 1 == 0 for number in numbers):
             labels = np.array(numbers, object)
     return cells._replace(values=labels[found.codes], spelling=spelling)
+
+
+def _may_be_grouped(names: list[str], hints: Hints) -> bool:
+    marks = ".," if hints.decimal == "," or hints.separator == ";" else ","
+    return any(re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}", name) for name in names)
 
 
 def holds_labels(cells: Cells) -> bool:
@@ -159,10 +163,9 @@ def holds_labels(cells: Cells) -> bool:
     try:
         column = target_column(cells)
     except ValueError:  # words, or else numbers with a fault, which the regressor will name
+        n = len(found.values)
         words = sum(look_of(label) in ("category", "truth", "measure") for label in found.values)
-        return words > 0 and (
-            len(found.values) <= MOST_NUMBERED_CLASSES or 2 * words > len(found.values)
-        )
+        return words > (0 if n <= MOST_NUMBERED_CLASSES else n / 2)
     is_few = len(found.values) <= min(MOST_NUMBERED_CLASSES, len(found.codes) / 2)
     is_bare = column.kind == "number" and not column.unit
     return is_few and is_bare and bool((read(cells, column) % 1 == 0).all())

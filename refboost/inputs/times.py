@@ -132,12 +132,14 @@ def nanoseconds(cell: Any) -> int:
 def seconds_of(nanos: int) -> float:
     """Whole microseconds are divided first, so that a time gives the same bits in any unit."""
     micro, rest = divmod(nanos, 1000)
-    return micro / 1e6 + rest / 1e9
+    return micro / 10**6 + rest / 1e9
 
 
 def seconds_of_array(values: Array) -> Floats:
     micro, rest = _split(values)
-    return np.asarray(micro / 1e6 + rest / 1e9)
+    seconds, far = np.asarray(micro / 1e6 + rest / 1e9), np.abs(micro) > 2**53
+    seconds[far] = micro[far].astype(object) / 10**6  # numpy would round them before it divides
+    return seconds
 
 
 def _split(values: Array) -> tuple[Array, Array]:

@@ -164,14 +164,21 @@ def _finder(path: Path, sheet: Sheet, taken: Collection[str] = ()) -> Callable[[
 
 
 def _require_header(path: Path, sheet: Sheet, target: int) -> None:
-    """A first row with numbers, whose "name" for the target is one of its labels, is data."""
-    cells, name = sheet.column(target), sheet.names[target]
-    has_numbers = cells.lines is not None and any(map(PLAIN_NUMBER.fullmatch, sheet.names))
-    is_counted = all(own in ("", str(j), str(j + 1)) for j, own in enumerate(sheet.names))
-    if has_numbers and not is_counted and name in map(level_name, distinct_of(cells).values):
+    """A first row of data would be lost, and could pass a label off as the target's name."""
+
+    def recurs(j: int) -> bool:
+        return sheet.names[j] in map(level_name, distinct_of(sheet.column(j)).values)
+
+    named = [j for j, name in enumerate(sheet.names) if name]
+    numbers = [float(name) for name in filter(PLAIN_NUMBER.fullmatch, sheet.names)]
+    if len(numbers) == len(named):  # years and counts rise
+        is_data = numbers != sorted(set(numbers))
+    else:
+        is_data = recurs(target) and (bool(numbers) or sum(map(recurs, named)) > 1)
+    if is_data and "no_header" in sheet.options:
         raise ValueError(
-            f"The first row of {path} looks like data: {name!r} is also a value in its column. "
-            f"Pass --no-header --target {target + 1}, or rename the column."
+            f"The first row of {path} looks like data, not names. Pass --no-header "
+            f"--target {target + 1}, or give the columns names that are not among their values."
         )
 
 
