@@ -128,7 +128,7 @@ def test_parquet_and_other_layouts_at_prediction(run):
         ("a,kind\n1,5,x\n2,5,y\n", "Line 2 has 3 cells"),
         ("a,b\n1,ham\n2,kind\n3,ham\n", "has 'a', 'b'"),
         ("1,kind\n5,ham\n3,kind\n", "--no-header --target 2"),
-        ("red,kind\nblue,ham\nred,kind\n", "--no-header --target 2"),
+        ("red,kind\nblue,kind\nred,ham\n", "--no-header --target 2"),
         (CLEAN.replace("green", "Red"), "both 'red' and 'Red' in line 6"),
         (b"\x89PNG\r\n\x1a\n\0", "another format"),
         (b"PK\x03\x04 and no more", "damaged"),

@@ -165,7 +165,8 @@ def holds_labels(cells: Cells) -> bool:
     except ValueError:  # words, or else numbers with a fault, which the regressor will name
         n = len(found.values)
         words = sum(look_of(label) in ("category", "truth", "measure") for label in found.values)
-        return words > (0 if n <= MOST_NUMBERED_CLASSES else n / 2)
+        whole = sum(level_name(label).isdigit() for label in found.values)
+        return words > n / 2 or (words > 0 and words + whole == n <= MOST_NUMBERED_CLASSES)
     is_few = len(found.values) <= min(MOST_NUMBERED_CLASSES, len(found.codes) / 2)
     is_bare = column.kind == "number" and not column.unit
     return is_few and is_bare and bool((read(cells, column) % 1 == 0).all())

@@ -37,7 +37,7 @@ class Grid(NamedTuple):
     cells: Array
     lines: Ints
     separator: str
-    blank_lines: Sequence[int] = ()  # of rows that have cells, but only empty ones
+    notes: tuple[str, ...] = ()  # on rows that were left out
 
 
 def names_in(cells: Sequence[Any], layout: Layout) -> int:
@@ -61,7 +61,16 @@ def grid_of(rows: Iterable[Row], layout: Layout, separator: str, cell_type: Any)
 
     grid = _table(filled(), layout, separator, cell_type)
     first = grid.lines[0] - 1 if len(grid.lines) else 0
-    return grid._replace(blank_lines=[line for line in blank if line >= first])
+    if blank := [line for line in blank if line >= first]:  # a user may count on their predictions
+        grid = grid._replace(notes=(*grid.notes, _left_out(blank, "empty row")))
+    if _ends_in_totals(grid):
+        notes = (*grid.notes, f"Left out line {grid.lines[-1]}, which holds totals.")
+        return grid._replace(cells=grid.cells[:-1], lines=grid.lines[:-1], notes=notes)
+    return grid
+
+
+def _left_out(lines: list[int], what: str) -> str:
+    return f"Left out {len(lines):,} {what}{'s' * (len(lines) > 1)}, from line {lines[0]}."
 
 
 def _table(filled: Iterator[Row], layout: Layout, separator: str, cell_type: Any) -> Grid:
@@ -75,9 +84,14 @@ def _table(filled: Iterator[Row], layout: Layout, separator: str, cell_type: Any
     names, below = [tidy(level_name(cell)) for cell in header], top[at + 1 :]
     if _has_row_names(names, below, separator):
         names = ["", *names]
+    grid = _body(names, chain(below, filled), separator, cell_type)
     # Files that were joined repeat their header.
-    body = (row for row in chain(below, filled) if row[1] != header or len(header) == 1)
-    return _body(names, body, separator, cell_type)
+    rows = np.flatnonzero(grid.cells[:, 0] == header[0]).tolist() if len(header) > 1 else []
+    if not (again := [row for row in rows if grid.cells[row].tolist() == header]):
+        return grid
+    note = _left_out(grid.lines[again].tolist(), "repeated header")
+    cells, lines = np.delete(grid.cells, again, axis=0), np.delete(grid.lines, again)
+    return grid._replace(cells=cells, lines=lines, notes=(note,))
 
 
 def _span(cells: Sequence[Any]) -> int:
@@ -159,7 +173,7 @@ def _body(names: list[str], rows: Iterator[Row], separator: str, cell_type: Any)
     return Grid(names, np.concatenate(blocks), np.array(lines, np.int64), separator)
 
 
-def ends_in_totals(grid: Grid) -> bool:
+def _ends_in_totals(grid: Grid) -> bool:
     """Whether the last row is called a total, and holds the sum of a column above it."""
     last = grid.cells[-1].tolist() if len(grid.cells) > 3 else []
     if not any(folded(level_name(cell)).rstrip(":") in _TOTALS for cell in last):

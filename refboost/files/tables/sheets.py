@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from refboost.extras import needs_extra
 from refboost.files.tables.delimited import delimited_grid
-from refboost.files.tables.grids import Grid, Layout, ends_in_totals, grid_of, names_found
+from refboost.files.tables.grids import Grid, Layout, grid_of, names_found
 from refboost.inputs.cells import Cells, Hints, cells_of
 from refboost.inputs.frames import as_series, cells_of_series
 from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_CELLS, require_within
@@ -77,20 +77,13 @@ def _contents(path: Path) -> bytes:
 
 
 def _of_grid(grid: Grid, hints: Hints) -> Sheet:
-    hints, notes = hints._replace(separator=grid.separator), list[str]()
-    if count := len(grid.blank_lines):  # whose predictions a user might count on
-        notes.append(
-            f"Left out {count:,} empty row{'s' * (count > 1)}, from line {grid.blank_lines[0]}."
-        )
-    if ends_in_totals(grid):
-        notes.append(f"Left out line {grid.lines[-1]}, which holds totals.")
-        grid = grid._replace(cells=grid.cells[:-1], lines=grid.lines[:-1])
+    hints = hints._replace(separator=grid.separator)
 
     def column(j: int) -> Cells:
         cells = cells_of(grid.cells[:, j], f"Column {grid.names[j]!r}")
         return cells._replace(lines=grid.lines, hints=hints)
 
-    return Sheet(grid.names, len(grid.lines), column, tuple(notes))
+    return Sheet(grid.names, len(grid.lines), column, grid.notes)
 
 
 def _parquet(data: bytes, layout: Layout, hints: Hints) -> Sheet:
