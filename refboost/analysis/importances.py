@@ -36,7 +36,8 @@ def _gains(hypothesis: Any, n_features: int) -> Floats:
     if isinstance(hypothesis, Rated):
         return _gains(hypothesis.partition, n_features)
     if isinstance(hypothesis, PerClass):
-        return np.sum([_shares(_gains(each, n_features)) for each in hypothesis.hypotheses], 0)
+        each = [_shares(_gains(own, n_features)) for own in hypothesis.hypotheses]
+        return np.asarray(np.sum(each, axis=0))
     if isinstance(hypothesis, Member):
         seen = hypothesis.features or range(n_features)
         gains = _gains(hypothesis.hypothesis, len(seen))

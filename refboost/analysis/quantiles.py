@@ -63,7 +63,7 @@ def quantiles(
             f"model is a {model.algorithm}. Quantiles need a mean of regression trees, such as "
             "forest_regressor."
         )
-    levels = number_vector("q", [q] if np.isscalar(q) else q).astype(np.float64)  # type: ignore[list-item]
+    levels = number_vector("q", [q] if isinstance(q, int | float) else q).astype(np.float64)
     if not (is_share := (levels >= 0) & (levels <= 1)).all():
         raise ValueError(f"q has {levels[~is_share][0]:g}. Pass numbers from 0 to 1, such as 0.95.")
     X, data = features_for(model.columns, X), training_data(model, X_train, y_train)

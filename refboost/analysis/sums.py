@@ -71,6 +71,9 @@ def _term(model: Model, part: Part) -> Term:
     threshold[tree.subset_node], listed_left[tree.subset_node] = math.nan, tree.subset_left
     n_levels[tree.subset_node + 1] = tree.subset_size
     leaf, score, output = _outputs(model, part, tree, np.flatnonzero(is_leaf))
+    is_known = (score >= 0) & (score < n_scores(model)) & (score % 1 == 0)
+    if column.max() >= model.columns.count or not is_known.all():  # the kernels check no bounds
+        raise ValueError("The learner gave a tree with columns or classes that the model lacks.")
     return Term(
         column, threshold, tree.missing_left.astype(np.bool_), tree.left.astype(np.int32),
         listed_left, np.cumsum(n_levels), tree.subset_levels.astype(np.int32),
@@ -128,7 +131,7 @@ def is_listed(levels: Array, low: int, high: int, x: float) -> bool:
 
 
 @subroutine
-def goes_right(term: Term, node: int, x: float) -> bool:
+def goes_right(term: Term, node: int | np.uint64, x: float) -> bool:
     if math.isnan(x):
         return not term.missing_left[node]
     if math.isnan(term.threshold[node]):

@@ -61,14 +61,13 @@ def _follow_path(
     while term.column[node] >= 0:
         j = term.column[node]
         side = goes_right(term, node, row[j])
-        for r in range(swaps.shape[1]):  # write each one down, and keep it only if it leaves
-            leaves = (goes_right(term, node, swaps[j, r]) != side) & (
-                detours.has_left[j, r] != visit
-            )
+        for r in range(swaps.shape[1]):  # write each one down, and keep it only if it turns off
+            is_on_path = detours.has_left[j, r] != visit
+            turns = is_on_path & (goes_right(term, node, swaps[j, r]) != side)
             detours.node[count], detours.cell[count] = term.left[node] + 1 - side, swaps[j, r]
             detours.column[count], detours.repeat[count] = j, r
-            detours.has_left[j, r] = max(detours.has_left[j, r], visit * leaves)
-            count += leaves
+            detours.has_left[j, r] = max(detours.has_left[j, r], visit * turns)
+            count += turns
         node = term.left[node] + side
     return node, count
 
@@ -77,9 +76,9 @@ def _follow_path(
 def _follow_detours(term: Term, row: Floats, detours: Detours, count: int) -> None:
     """Take each to its leaf. They step in turn, so that the processor can overlap their steps."""
     n_moving = 0
-    for k in range(count):
-        detours.moving[n_moving] = k
-        n_moving += term.column[detours.node[k]] >= 0
+    for place in range(count):
+        detours.moving[n_moving] = place
+        n_moving += term.column[detours.node[place]] >= 0
     while n_moving > 0:
         count, n_moving = n_moving, 0
         for place in range(count):

@@ -107,7 +107,7 @@ class ClassifierEvaluation(Evaluation):
         measures = [
             ("Error", self.error, self.base_error),
             ("AUC" if K <= 2 else "Mean AUC", self.auc, 0.5),
-            ("Log loss", self.log_loss, seen @ np.log(1 / seen)),
+            ("Log loss", self.log_loss, float(seen @ np.log(1 / seen))),
         ]
         yield _measures("Base rate", measures)
         commonest = self.classes[shares[:K].argmax()]
@@ -128,11 +128,11 @@ class ClassifierEvaluation(Evaluation):
             wrong = np.where(np.arange(K) == k, 0, cells)
             usual = f"{names[wrong.argmax()]} ({_amount(wrong.max())})" if wrong.any() else ""
             predicted = map(_amount, cells) if is_whole else [usual]
-            return [names[k], _amount(totals[k]), _shown(errors[k]), *predicted]
+            return [names[k], _amount(totals[k]), _shown(float(errors[k])), *predicted]
 
         across = [f"As {name}" for name in names[:K]] if is_whole else ["Most often taken for"]
         size = "Rows" if self.confusion.dtype.kind == "i" else "Weight"
-        lines = [*map(line, shown), *[[GAP] * 4] * is_abridged]
+        lines = [*map(line, shown.tolist()), *[[GAP] * 4] * is_abridged]
         yield table(["True class", size, "Error", *across], lines)
         if is_abridged:
             yield f"Of {K:,} classes, these have the most mistakes."

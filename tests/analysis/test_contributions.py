@@ -202,6 +202,13 @@ def test_what_is_no_sum_is_refused():
         rb.contributions(replace(model, rounds=(replace(model.rounds[0], cover=(1.0,)),)), X)
 
 
+@pytest.mark.parametrize("stump", [rb.Stump(5, 0.0, 0, 1), rb.Stump(0, 0.0, 0, 9)])
+def test_a_learners_stump_that_does_not_fit_the_table_is_refused(stump):
+    model = rb.bagging_classifier([[0], [1]], [0, 1], 1, lambda X, y: lambda weights, seed: stump)
+    with pytest.raises(ValueError, match="columns or classes that the model lacks"):
+        rb.contributions(model, [[0]])
+
+
 def test_a_result_too_large_is_refused():
     X = np.zeros((2000, 200))
     model = rb.tree_classifier(X, np.arange(2000))
