@@ -53,7 +53,8 @@ def update_weights(weights: ArrayLike, alpha: float, margins: ArrayLike) -> Floa
     """
     weights, alpha, margins, heaviest = checked.update(weights, alpha, margins)
     with np.errstate(over="ignore", invalid="ignore"):
-        updated = weights * exp_of_product(-alpha, margins)
+        updated = exp_of_product(-alpha, margins)
+        updated *= weights
         z = updated.sum()
     if overflow.has_lost_digits(z, heaviest):
         return overflow.update_by_logarithms(weights, alpha, margins)

@@ -9,6 +9,7 @@ from refboost._base import Array, Floats, Record
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
 from refboost.learners.outputs import labels
 from refboost.learners.protocol import Fit, Hypothesis, Learner, options_of, prepare
+from refboost.numerics.lookup import looked_up, shares_by_pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Rated(Record):
 
     def __call__(self, X: Floats) -> Floats:
         n_classes = 2 if self.outputs.ndim == 1 else self.outputs.shape[1]
-        return self.outputs.take(_leaves(self.partition, X, n_classes), axis=0)
+        return looked_up(self.outputs, _leaves(self.partition, X, n_classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ def rated(rate: Callable[[Floats], Floats], learner: Learner, n_classes: int) ->
     K, is_ours = n_classes, options_of(learner) is not None
 
     def rated_learner(X: Floats, y: Array) -> Fit:
-        fit, codes = prepare(learner, X, y), np.maximum(y, 0).astype(np.intp)  # −1 is class 0
+        fit, codes = prepare(learner, X, y), np.maximum(y, 0).astype(np.int32)  # −1 is class 0
 
         def fit_and_rate(weights: Floats, seed: int) -> Hypothesis:
             hypothesis = fit(weights, seed)
@@ -53,10 +54,7 @@ def rated(rate: Callable[[Floats], Floats], learner: Learner, n_classes: int) ->
             leaves = _leaves(hypothesis, X, K)
             n_leaves = int(leaves.max()) + 1 if hasattr(hypothesis, "leaves") else K
             require_within(n_leaves * K, MAX_TABLE_CELLS, "Leaves × classes", "Limit the depth.")
-            cells = np.multiply(leaves, K, dtype=np.intp)
-            cells += codes
-            table = np.bincount(cells, weights / weights.sum(), n_leaves * K)
-            return Rated(hypothesis, rate(table.astype(np.float64).reshape(n_leaves, K)))
+            return Rated(hypothesis, rate(shares_by_pair(leaves, codes, weights, (n_leaves, K))))
 
         return fit_and_rate
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from refboost._base import Array, Floats
+from refboost.numerics.lookup import looked_up
 
 _EVERY_INT8 = np.arange(256, dtype=np.uint8).view(np.int8).astype(np.float64)
 
@@ -11,8 +12,9 @@ def exp_of_product(factor: float, values: Array) -> Floats:
     """exp(factor·value) for each value."""
     if values.dtype == np.int8:
         # The loop's margins of ±1 are bytes. Looking them up is five times quicker than exp.
-        return np.exp(factor * _EVERY_INT8).take(values.view(np.uint8), mode="wrap")
-    return np.exp(factor * values.astype(np.float64, copy=False))
+        return looked_up(np.exp(factor * _EVERY_INT8), values.view(np.uint8))
+    exponents = factor * values.astype(np.float64, copy=False)
+    return np.exp(exponents, out=exponents)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from strategies import line
 
 import refboost as rb
 from refboost.equations import Tally, add_vote
-from refboost.numerics import underflow
+from refboost.numerics import lookup, underflow
 from refboost.numerics.exponentials import softmax
 from refboost.numerics.ties import first_heaviest
 
@@ -51,3 +53,16 @@ def test_logarithms_are_kept_only_where_a_weight_is_tiny():
         0,
     ]
     assert underflow.is_near(np.array([1e-280, 1]))
+
+
+@pytest.mark.compiled
+@given(st.integers(0, 2**32 - 1), st.integers(-1, 500), st.integers(1, 5), st.integers(2, 4))
+def test_the_lookup_kernels_give_numpys_bits(seed, extra, n_leaves, n_classes):
+    random, n = np.random.RandomState(seed), lookup.ROWS_FOR_KERNELS + extra
+    leaves, codes = random.randint(0, n_leaves, n), random.randint(0, n_classes, n, np.int32)
+    table, weights, shape = random.randn(n_leaves), random.rand(n) ** 9, (n_leaves, n_classes)
+    assert np.array_equal(lookup.looked_up(table, leaves.astype(np.int8)), table[leaves])
+    expected = np.zeros(shape)
+    np.add.at(expected, (leaves, codes), weights / weights.sum())
+    for rows in (leaves, leaves.astype(np.int8)):
+        assert np.array_equal(lookup.shares_by_pair(rows, codes, weights, shape), expected)

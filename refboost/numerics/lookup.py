@@ -1,0 +1,50 @@
+"""Reading and filling a small table by a long vector of bytes, as each round of boosting does.
+
+numpy would first copy the bytes into 64-bit indices, which costs more than the work itself.
+"""
+
+import numpy as np
+
+from refboost._base import Array, Floats
+from refboost.numerics.jit import JIT_IS_ON, kernel
+
+ROWS_FOR_KERNELS = 2_000  # below this, nothing would repay their compiling
+
+
+def looked_up(table: Floats, places: Array) -> Floats:
+    """table[places], as a new array."""
+    if table.ndim > 1 or not _is_worth_a_kernel(places):
+        return table.take(places, axis=0)
+    padded, found = np.full(256, np.nan), np.empty(len(places))  # so that no byte is out of bounds
+    padded[: len(table)] = table[:256]
+    _look_up(padded, np.ascontiguousarray(places).view(np.uint8), found)
+    return found
+
+
+def shares_by_pair(rows: Array, columns: Array, weights: Floats, shape: tuple[int, int]) -> Floats:
+    """A table with the share of the weight that has each row and column."""
+    total = weights.sum()
+    if _is_worth_a_kernel(rows) and 0 <= rows.min() <= rows.max() < shape[0]:
+        table = np.zeros(shape)
+        _add_by_pair(np.ascontiguousarray(rows), columns, weights, total, table)
+        return table
+    cells = rows.astype(np.intp) * shape[1] + columns
+    return (
+        np.bincount(cells, weights / total, shape[0] * shape[1]).astype(np.float64).reshape(shape)
+    )
+
+
+def _is_worth_a_kernel(places: Array) -> bool:
+    return JIT_IS_ON and places.itemsize == 1 and len(places) >= ROWS_FOR_KERNELS
+
+
+@kernel
+def _look_up(table: Floats, places: Array, found: Floats) -> None:
+    for i in range(len(places)):
+        found[i] = table[places[i]]
+
+
+@kernel
+def _add_by_pair(rows: Array, columns: Array, weights: Floats, total: float, table: Floats) -> None:
+    for i in range(len(rows)):
+        table[np.uint64(rows[i]), np.uint64(columns[i])] += weights[i] / total
