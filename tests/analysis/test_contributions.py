@@ -15,6 +15,7 @@ from strategies import noisy
 import refboost as rb
 from refboost import exact
 from refboost.inputs.features import features_for
+from refboost.models.records import Member
 from refboost.sklearn import RandomForestClassifier
 
 pytestmark = UNSEEN
@@ -204,7 +205,7 @@ def test_what_is_no_sum_is_refused():
 
 @pytest.mark.parametrize("stump", [rb.Stump(5, 0.0, 0, 1), rb.Stump(0, 0.0, 0, 9)])
 def test_a_learners_stump_that_does_not_fit_the_table_is_refused(stump):
-    model = rb.bagging_classifier([[0], [1]], [0, 1], 1, lambda X, y: lambda weights, seed: stump)
+    model = replace(rb.bagging_classifier([[0], [1]], [0, 1], 1), members=(Member(stump),))
     with pytest.raises(ValueError, match="columns or classes that the model lacks"):
         rb.contributions(model, [[0]])
 
