@@ -67,6 +67,8 @@ def out_of_bag_of(model: BaggedModel, data: Dataset) -> OutOfBag:
 
 def bags(model: BaggedModel) -> Iterator[Ints]:
     """Each member's sample, as indices into the rows of positive weight."""
+    if model.training.checksum is None:
+        raise ValueError("model mixes members of several fits, so its samples are not known.")
     n, weights = int(model.training.present.sum()), model.training.weights
     return (draw_rows(model.sampling, m, n, weights) for m in range(len(model.members)))
 

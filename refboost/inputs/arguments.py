@@ -39,7 +39,7 @@ def flag(name: str, value: Any) -> bool:
 def valid_jobs(n_jobs: Any) -> int | None:
     if n_jobs is not None and whole_number("n_jobs", n_jobs, -(2**16)) == 0:
         raise ValueError("n_jobs is 0. Pass a number of workers, or -1 for one on each core.")
-    return n_jobs and int(n_jobs)  # type: ignore[no-any-return]
+    return None if n_jobs is None else int(n_jobs)
 
 
 def valid_seed(seed: Any) -> int:

@@ -26,7 +26,7 @@ class Training(Record):
     """What a model keeps of its training set: enough to recognise it and to replay the run."""
 
     n_rows: int
-    checksum: int
+    checksum: int | None  # None for a model that is no one fit to one table
     sample_weight: Floats | None
     gappy: tuple[int, ...] | None = None  # the columns with a missing cell, if that is known
 

@@ -28,7 +28,7 @@ def columns_seen(member: Member, n_columns: int) -> Ints:
 
 def unmatched(training: Training) -> Training:
     """For a model that is no one fit to one table, so that a replay is refused and not wrong."""
-    return replace(training, checksum=0)
+    return replace(training, checksum=None)
 
 
 def member_estimator(

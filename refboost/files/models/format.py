@@ -129,7 +129,7 @@ class Classes(Strict):
 
 class Training(Strict):
     n_rows: RowCount
-    checksum: Annotated[int, Meta(ge=0, lt=2**32)]
+    checksum: Annotated[int, Meta(ge=0, lt=2**32)] | None
     sample_weight: list[Annotated[float, Meta(ge=0)]] | None
     gappy: tuple[Feature, ...] | None = None
 
