@@ -28,9 +28,9 @@ def site(tmp_path_factory):
 def test_every_address_is_a_file_of_the_site_and_every_anchor_exists(site):
     anchors = cache(lambda path: set(re.findall(r' id="([^"]*)"', read(path))))
     for page in set(site.rglob("*.html")) - {site / "404.html"}:  # only a server shows that one
-        for address in set(re.findall(r'<\w[^<>]* (?:href|src)="([^"]*)"', read(page))):
+        for tag, address in set(re.findall(r'<(\w+)[^<>]* (?:href|src)="([^"]*)"', read(page))):
             scheme, host, path, _, anchor = urlsplit(address)
-            if scheme != "data":
+            if scheme != "data" and (tag, scheme) != ("a", "https"):  # a link loads nothing
                 target = (page.parent / unquote(path)).resolve() if path else page
                 assert (host, target.is_file()) == ("", True), (page, address)
                 assert not anchor or unquote(anchor) in anchors(target), (page, address)
@@ -77,7 +77,9 @@ def test_search_finds_a_clause(site, visit, query, clause):
 
 def test_the_reference_has_the_docstrings(site, visit):
     page = visit(site / "reference/refboost.html", site)
-    headings = {text.removesuffix("¶").strip() for text in page.locator("h2").all_text_contents()}
+    headings = {
+        text.split()[0].removesuffix("¶") for text in page.locator("h2").all_text_contents()
+    }
     assert headings == {name for name in rb.__all__ if not inspect.ismodule(getattr(rb, name))}
     expect(page.get_by_text(inspect.getdoc(rb.alpha).splitlines()[0]).first).to_be_visible()
 
