@@ -39,6 +39,9 @@ def bagging_blocks(model: BaggedModel, data: Dataset | None, limit: int) -> Iter
         f"{model.algorithm}, {len(model.members)} members. Each drew {sampling.n_samples} of "
         f"{len(present)} rows{balanced}, {how} replacement. Rows count from 0."
     )
+    if model.training.checksum is None:
+        yield "It mixes members of several fits, so its samples are not known."
+        return
     guesses = None if data is None else (yield from _judgement(model, data, limit))
 
     def row(m: int) -> list[object]:

@@ -7,6 +7,7 @@ MAX_MEMBERS = 1_000_000
 MAX_CATEGORIES = 1_000_000
 # For tables that are larger than the input: rows by classes, and rows by categories.
 MAX_TABLE_CELLS = 500_000_000
+MAX_TABLE_BYTES = 4 * 2**30  # unpacked
 MAX_MODEL_BYTES = 4 * 2**30
 MAX_TRACE_BYTES = 256 * 2**20
 

@@ -2,7 +2,7 @@
 
     python tests/benchmarks/speed.py [PATTERN]... [--data FOLDER] [--against FOLDER] [--quick]
 
-A pattern, such as 'forest-*', picks among the jobs and the sections analysis, growth, startup and
+A pattern, such as 'forest-*', picks among the jobs and the sections growth, startup and
 checker. Each library has a process of its own, and they take turns, so that a slow spell of the
 machine falls on all alike.
 """
@@ -213,43 +213,6 @@ def compare(names, options):
         )
 
 
-def analysis(options):
-    import shap
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.inspection import permutation_importance
-
-    import refboost as rb
-
-    job = sized(replace(JOBS["forest-small"], members=30), options)
-    X, y, X_test, y_test = data_for(OURS, job, None)
-
-    def rows():
-        for depth, n_rows in ((6, 2_000), (None, 50)):
-            ours = rb.forest_classifier(X, y, job.members, max_depth=depth)
-            theirs = RandomForestClassifier(job.members, max_depth=depth, random_state=0).fit(X, y)
-            yield timed(
-                f"contributions, depth {depth}, {n_rows:,} rows", "shap",
-                lambda X, ours=ours: rb.contributions(ours, X),
-                lambda X, theirs=theirs: shap.TreeExplainer(theirs).shap_values(X),
-                X_test[:n_rows],
-            )  # fmt: skip
-        yield timed(
-            "permutation_importances, 5 repeats, 2,000 rows", SKLEARN,
-            lambda X: rb.permutation_importances(ours, X, y_test[: len(X)], n_repeats=5),
-            lambda X: permutation_importance(theirs, X, y_test[: len(X)], n_repeats=5),
-            X_test[:2_000],
-        )  # fmt: skip
-
-    def timed(title, peer, ours, theirs, X):
-        ours(X[:20])
-        actions = {OURS: partial(ours, X), peer: partial(theirs, X)}
-        times = in_turns({name: partial(seconds, f) for name, f in actions.items()}, options)
-        return [title, figure(times[OURS]), peer, figure(times[peer], min(times[OURS]))]
-
-    header = ["Question", "refboost, s", "Peer", "Its time"]
-    table(f"Questions to a forest of {job.members} trees, on one thread", header, rows())
-
-
 def growth(options):
     def rows():
         for name, n_rows, members in [
@@ -319,7 +282,7 @@ def checker(options):
     table("Checking a trace of 1,000 × 20", ["Function", "Members", "Check, s"], rows())
 
 
-SECTIONS = {section.__name__: section for section in (analysis, growth, startup, checker)}
+SECTIONS = {section.__name__: section for section in (growth, startup, checker)}
 
 
 def main():

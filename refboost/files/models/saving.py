@@ -11,7 +11,7 @@ from refboost._base import Array
 from refboost.files.models import format as file
 from refboost.files.models.hypotheses import saved_hypothesis, saved_number
 from refboost.files.models.loading import model_of
-from refboost.files.plumbing import replace_file, writable_target
+from refboost.files.plumbing import replace_file
 from refboost.inputs.limits import MAX_MODEL_BYTES, require_within
 from refboost.learners.class_weights import ClassWeighted
 from refboost.learners.protocol import Learner

@@ -12,14 +12,13 @@ from refboost.files.tables.delimited import delimited_grid
 from refboost.files.tables.grids import Grid, Layout, grid_of, names_found
 from refboost.inputs.cells import Cells, Hints, cells_of
 from refboost.inputs.frames import as_series, cells_of_series
-from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_CELLS, require_within
+from refboost.inputs.limits import MAX_ROWS, MAX_TABLE_BYTES, MAX_TABLE_CELLS, require_within
 
 with needs_extra("tables"):
     import pyarrow
     import pyarrow.parquet
     import python_calamine
 
-MAX_TABLE_BYTES = 4 * 2**30  # unpacked
 FORMATS = "refboost reads CSV and other delimited text, gzip, Parquet and Excel workbooks"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods are zip files; xls is not
 _OTHER_FORMATS = {
