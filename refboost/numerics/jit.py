@@ -16,6 +16,7 @@ ERROR, GINI, ENTROPY, SQUARED_ERROR = range(4)
 CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
 
 ONE = np.uint64(1)  # numba would turn a sum of signed and unsigned into a float
+signed: Callable[[Any], int] = cast(Any, np.int64)  # and its int() keeps a number unsigned
 
 JIT_IS_ON = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 

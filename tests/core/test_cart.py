@@ -149,7 +149,8 @@ def test_without_ties_the_trees_and_paths_are_scikit_learns(criterion, option):
     theirs = pytest.importorskip("sklearn.tree")
     is_regression, options = criterion == "squared_error", {"min_samples_leaf": 12, **option}
     X, y = noisy(500, None if is_regression else 3)
-    data = Data(X, y, np.random.RandomState(0).rand(500) + 0.5)
+    # With whole weights, scikit-learn's sums are exact. Otherwise it may split a pure node.
+    data = Data(X, y, np.random.RandomState(0).randint(10_000, 30_000, 500))
     kind = theirs.DecisionTreeRegressor if is_regression else theirs.DecisionTreeClassifier
     estimator = kind(criterion=criterion, random_state=0, **options).fit(*data)
     tree = grown(data, criterion, **options)

@@ -186,6 +186,7 @@ def test_an_identifier_is_never_split_below_the_root_and_uses_up_no_draw(options
 
 @pytest.mark.compiled
 @pytest.mark.spec("SPLIT-GUARD")
+@pytest.mark.filterwarnings("ignore:X column 1 has levels that training did not see")
 def test_an_identifier_leaves_a_forest_its_rare_class():
     random, n = np.random.RandomState(0), 4000
     group = random.randint(0, 2, n)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats
-from refboost.numerics.jit import ONE, kernel, subroutine
+from refboost.numerics.jit import ONE, kernel, signed, subroutine
 
 
 class Subsets(NamedTuple):
@@ -48,7 +48,7 @@ def deal_by_subset(
         front, back = front + (ONE - goes_right), back - goes_right
     for i in range(len(levels)):
         listed[levels[i]] = False
-    return int(front)
+    return signed(front)
 
 
 @kernel
@@ -79,7 +79,7 @@ def find_leaves(
             k = subset_at(node, subsets)
             if k >= 0:
                 n_left = deal_by_subset(column, subsets, k, with_missing, here, there[start:stop])
-                middle = start + np.int64(n_left)
+                middle = start + n_left
         if middle < 0:
             front, back = np.uint64(start), np.uint64(stop)  # unsigned, to spare a test of the sign
             for i in range(len(here)):
@@ -89,7 +89,7 @@ def find_leaves(
                 )
                 there[front] = there[back - ONE] = row
                 front, back = front + (ONE - goes_right), back - goes_right
-            middle = np.int64(front)
+            middle = signed(front)
         for is_left in range(2):
             pending[n_pending, 0], pending[n_pending, 3] = left[node] + 1 - is_left, 1 - buffer
             pending[n_pending, 1] = start if is_left else middle

@@ -10,7 +10,7 @@ from refboost.inputs.arguments import relative_weights, valid_seed
 from refboost.inputs.limits import MAX_ROWS
 from refboost.learners.options import TreeOptions
 from refboost.learners.tree.assembly import assemble
-from refboost.learners.tree.kernel import grow_best_first, grow_depth_first
+from refboost.learners.tree.kernel import grow
 from refboost.learners.tree.nodes import Tree
 from refboost.learners.tree.pruning import pruned
 from refboost.learners.tree.ranking import Ranked
@@ -78,10 +78,10 @@ def _problem(data: Prepared, weights: Floats, seed: int, scale: float) -> Proble
 
 
 def _grow(data: Prepared, problem: Problem) -> tuple[Array, Scratch]:
-    options, rows = data.options, np.flatnonzero(problem.weights > 0).astype(np.uint32)
-    n, n_classes = len(rows), 0 if data.labels is None else len(data.labels)
+    options, n_classes = data.options, 0 if data.labels is None else len(data.labels)
     shortcuts, logs = _shortcuts(data, problem.weights)
-    s, levels = scratch(rows, len(data.columns), n_classes, logs), None
+    s = scratch(problem, n_classes, logs)
+    n, levels = len(s.rows), None
     is_guarded, is_random = options.categories == "auto", options.splitter == "random"
     if data.n_levels.any():
         levels = level_scratch(
@@ -91,12 +91,10 @@ def _grow(data: Prepared, problem: Problem) -> tuple[Array, Scratch]:
     most_leaves = min(n, 2 ** min(problem.max_depth, 31), int(options.max_leaf_nodes or n))
     nodes = np.empty(2 * most_leaves - 1, NODE)
     nodes[0]["start"], nodes[0]["stop"], nodes[0]["depth"] = 0, n, 0
+    pending = np.empty(min(n, problem.max_depth) + 1, np.int64)
+    gains = np.full(2 << len(nodes).bit_length() if options.max_leaf_nodes else 0, -np.inf)
     with np.errstate(over="ignore"):  # the generator wraps around, which warns with the JIT off
-        if options.max_leaf_nodes is None:
-            pending = np.empty(min(n, problem.max_depth) + 1, np.int64)
-            return nodes[: grow_depth_first(problem, nodes, pending, s, *optional)], s
-        gains = np.full(2 << len(nodes).bit_length(), -np.inf)
-        return nodes[: grow_best_first(problem, nodes, gains, s, *optional)], s
+        return nodes[: grow(problem, nodes, pending, gains, s, *optional)], s
 
 
 def _shortcuts(data: Prepared, weights: Floats) -> tuple[Shortcuts | None, Floats]:

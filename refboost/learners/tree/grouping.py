@@ -4,7 +4,7 @@ import numpy as np
 
 from refboost._base import Array
 from refboost.learners.tree.workspace import Scratch
-from refboost.numerics.jit import ONE, popcount, subroutine
+from refboost.numerics.jit import ONE, popcount, signed, subroutine
 
 
 @subroutine
@@ -21,7 +21,7 @@ def group_rows(ranks: Array, rows: Array, s: Scratch) -> tuple[int, int]:
     low = high = key[0]
     for i in range(n):
         low, high = key[i] if key[i] < low else low, key[i] if key[i] > high else high
-    span = np.int64(high - low)
+    span = signed(high - low)
     if span < 2:
         for i in range(n):
             group[i] = key[i] - low
@@ -74,7 +74,7 @@ def fill_cells(n: int, n_groups: int, n_labels: int, s: Scratch) -> int:
                 weight = s.cell_weight[count] = s.cell_weight[np.uint64(g * n_labels + k)]
                 s.cell_group[count], s.cell_label[count] = g, k
                 count += np.uint64(weight > 0)
-        return np.int64(count)
+        return signed(count)
     for g in range(n_groups + 1):
         offset[g] = 0
     for i in range(n):

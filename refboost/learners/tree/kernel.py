@@ -18,10 +18,9 @@ from refboost.learners.tree.levels import try_levels
 from refboost.learners.tree.shortcuts import HOPELESS, OPEN, look_at_sparse, rescore
 from refboost.learners.tree.summaries import summarise
 from refboost.learners.tree.thresholds import try_random_threshold, try_thresholds
+from refboost.learners.tree.tournament import enter, take_best
 from refboost.learners.tree.workspace import LevelScratch, Node, Problem, Scratch, Search, Shortcuts
-from refboost.numerics.jit import ERROR, GINI, ONE, inlined, kernel, subroutine
-
-GAIN_BAND = 1e-9  # the gains of different nodes tie within this share of the greater
+from refboost.numerics.jit import ERROR, GINI, ONE, inlined, kernel, signed, subroutine
 
 
 @inlined
@@ -82,7 +81,7 @@ def best_split(
     search["top"] = -math.inf
     while True:
         search["chosen"], search["overtaken"] = -math.inf, False
-        k = n_usable = 0
+        k = n_usable = signed(0)
         while k < len(features) and (n_usable < p.n_drawn or p.n_drawn == 0):
             if p.n_drawn > 0 and k == n_shuffled:
                 draw_feature(features, k, p.seed, search)
@@ -169,55 +168,30 @@ def add_children(nodes: Array, parent: int, n_nodes: int) -> int:
 
 
 @kernel
-def grow_depth_first(
-    p: Problem, nodes: Array, pending: Array, s: Scratch,
+def grow(
+    p: Problem, nodes: Array, pending: Array, gains: Floats, s: Scratch,
     levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
 ) -> int:  # fmt: skip
     """Grow the tree from its root, left before right, and give its number of nodes.
 
-    Spec: TREE-GROW
+    If `gains` is empty, a node is split as soon as it is visited. If not, it waits there for its
+    turn, and the tree grows best first until `nodes` is full.
+
+    Spec: TREE-GROW, TREE-LEAVES
     """
     pending[0] = 0
-    n_nodes = n_pending = np.int64(1)
+    n_nodes = n_pending = signed(1)
     while n_pending > 0:
         n_pending -= 1
         number = pending[n_pending]
-        if visit(p, nodes[number], s, levels, columns, shortcuts):
+        splits = visit(p, nodes[number], s, levels, columns, shortcuts)
+        if len(gains):
+            if splits:
+                enter(gains, number, nodes[number]["gain"])
+            splits = n_pending == 0 and n_nodes < len(nodes) and gains[1] > -math.inf
+            number = take_best(gains) if splits else number
+        if splits:
             pending[n_pending], pending[n_pending + 1] = n_nodes + 1, n_nodes
             n_pending += 2
             n_nodes = add_children(nodes, number, n_nodes)
-    return int(n_nodes)
-
-
-@kernel
-def grow_best_first(
-    p: Problem, nodes: Array, gains: Floats, s: Scratch,
-    levels: LevelScratch | None, columns: Floats | None, shortcuts: Shortcuts | None,
-) -> int:  # fmt: skip
-    """Split the leaf that gains most, until `nodes` is full. Give the number of nodes.
-
-    `gains` is a tournament, all −inf at first. Its second half has each leaf's gain, and entry k
-    of its first half is the greater of the entries 2k and 2k + 1.
-
-    Spec: TREE-LEAVES
-    """
-    half, n_visited, n_nodes = len(gains) // 2, 0, np.int64(1)
-    while True:
-        for number in range(n_visited, n_nodes):
-            if visit(p, nodes[number], s, levels, columns, shortcuts):
-                enter(gains, half + number, nodes[number]["gain"])
-        if n_nodes == len(nodes) or gains[1] == -math.inf:
-            return int(n_nodes)
-        k, enough = 1, gains[1] * (1 - GAIN_BAND)
-        while k < half:  # the first leaf that ties with the best
-            k = 2 * k + int(gains[2 * k] < enough)
-        enter(gains, k, -math.inf)
-        n_visited, n_nodes = n_nodes, add_children(nodes, k - half, n_nodes)
-
-
-@subroutine
-def enter(gains: Floats, k: int, gain: float) -> None:
-    gains[k] = gain
-    while k > 1:
-        k //= 2
-        gains[k] = max(gains[2 * k], gains[2 * k + 1])
+    return n_nodes

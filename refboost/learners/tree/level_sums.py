@@ -20,10 +20,10 @@ def sum_levels(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> None:
     """Give each group its count, its weight and its cells, and sum the whole node."""
     n_labels, of_class = s.search[0]["n_labels"], s.of_class[0]
     for g in range(n_groups):
-        c.count[g] = c.weight[g] = c.moment[g] = 0
+        c.n_rows[g] = c.weight[g] = c.moment[g] = 0
     for i in range(n):
         g = c.level[i] = s.group[i]
-        c.count[g] += 1
+        c.n_rows[g] += 1
         c.weight[g] += s.weight[i]
         c.moment[g] += s.moment[i]
     if n_labels == 0:

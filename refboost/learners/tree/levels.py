@@ -19,7 +19,7 @@ from refboost.learners.tree.workspace import LevelScratch, Problem, Scratch
 from refboost.numerics.jit import subroutine
 
 FEW_LEVELS = 8  # up to this, all subsets are cheap to try, and need no guard
-MOST_PEELS = 64  # below the root, a level that is split off alone has this part of the rows or more
+MOST_PEELS = 64  # below the root, a level that goes alone has at least 1 in this many of the rows
 
 
 @subroutine
@@ -86,6 +86,7 @@ def next_label(label: int, n_labels: int, class_of: Array) -> int:
 
 @subroutine
 def place_by_mean(n: int, n_groups: int, label: int, s: Scratch, c: LevelScratch) -> int:
+    """Order the levels by their share of a label, or by their mean target if that is −1."""
     search = s.search[0]
     if search["n_labels"] > 2:  # with two, the moments are the weights of label 1
         for g in range(n_groups):
@@ -142,7 +143,7 @@ def try_every_subset(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScra
         for g in range(n_groups):
             side = LEFT if mask >> g & 1 else RIGHT
             add_cells(c.first_cell[g], c.first_cell[g + 1], c.sides[side], s)
-            n_left += c.count[g] if side == LEFT else 0
+            n_left += c.n_rows[g] if side == LEFT else 0
         s.scores[0, mask - 1] = score_sides(p, n, n_left, s, c)
     mask = offer(s.scores[0], n_masks, s.search[0]) + 1
     for i in range(n if mask else 0):
@@ -165,7 +166,7 @@ def try_single_levels(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScr
     n_open, n_terms = 0, max(search["n_labels"], 2)
     for g in range(n_groups):
         c.order[n_open] = g
-        n_open += int(may_go_alone(c.count[g], n, is_root))
+        n_open += int(may_go_alone(c.n_rows[g], n, is_root))
     if n_open == 0:
         return False
     if c.is_random:
@@ -174,15 +175,13 @@ def try_single_levels(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScr
         g = int(c.order[k])
         first, stop = c.first_cell[g], c.first_cell[g + 1]
         add_cells(first, stop, c.sides[LEFT], s)
-        if (
-            2 * c.weight[g] > search["weight"]
-        ):  # then the rest may be too light to find by subtraction
+        if 2 * c.weight[g] > search["weight"]:  # the rest may be too light to find by subtraction
             add_cells(0, first, c.sides[RIGHT], s)
             add_cells(stop, c.first_cell[n_groups], c.sides[RIGHT], s)
         else:
             for term in range(n_terms):
                 c.sides[RIGHT, term] = c.sides[WHOLE, term] - c.sides[LEFT, term]
-        s.scores[0, k] = score_sides(p, n, c.count[g], s, c)
+        s.scores[0, k] = score_sides(p, n, c.n_rows[g], s, c)
     chosen = offer(s.scores[0], n_open, search)
     for i in range(n if chosen >= 0 else 0):
         s.goes_left[i] = c.level[i] == c.order[chosen]
@@ -191,16 +190,16 @@ def try_single_levels(p: Problem, n: int, n_groups: int, s: Scratch, c: LevelScr
 
 @subroutine
 def level_of_a_random_row(n: int, n_open: int, s: Scratch, c: LevelScratch) -> int:
-    """Among the rows of the groups that may go alone.
+    """The group of a row drawn from those whose group may go alone.
 
     Spec: TREE-RANDOM
     """
     n_rows = 0
     for k in range(n_open):
-        n_rows += c.count[c.order[k]]
+        n_rows += c.n_rows[c.order[k]]
     to_pass = int(uniform(s.search[0]["seed"], 0) * n_rows)
     for i in range(n):
-        to_pass -= int(may_go_alone(c.count[c.level[i]], n, n == len(s.rows)))
+        to_pass -= int(may_go_alone(c.n_rows[c.level[i]], n, n == len(s.rows)))
         if to_pass < 0:
             break
     return int(c.level[i])

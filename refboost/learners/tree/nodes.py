@@ -1,7 +1,7 @@
 """A fitted tree, as flat arrays."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +15,9 @@ from refboost.learners.protocol import by_columns
 from refboost.learners.subsets import Subset
 from refboost.learners.tree.descend import Subsets, add_up, find_leaves
 
-_NO_INTS, _NO_FLOATS, _NO_BOOLS = (partial(np.empty, 0, t) for t in (np.int32, float, bool))
+_NO_INTS: Callable[[], Array] = partial(np.empty, 0, np.int32)
+_NO_FLOATS: Callable[[], Array] = partial(np.empty, 0, np.float64)
+_NO_BOOLS: Callable[[], Array] = partial(np.empty, 0, np.bool_)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats
-from refboost.learners.tree.kernel import GAIN_BAND
 from refboost.learners.tree.nodes import Tree
+from refboost.learners.tree.tournament import GAIN_BAND
 from refboost.numerics.jit import kernel
 
 

@@ -37,8 +37,9 @@ def look_at_sparse(p: Problem, rows: Array, f: int, s: Scratch, shortcuts: Short
     for rank in range(top + 1):
         weights[rank] = moments[rank] = 0.0
     for place in marked[:count]:
-        weights[p.ranks[f, rows[place]]] += s.weight[place]
-        moments[p.ranks[f, rows[place]]] += s.moment[place]
+        own = p.ranks[f, rows[place]] if top > 1 else 1  # ranks are seldom in the cache
+        weights[own] += s.weight[place]
+        moments[own] += s.moment[place]
     enough = search["top"] - MARGIN * search["tie_share"] * search["size"]
     weight = moment = 0.0
     for rank in range(top, 0, -1):

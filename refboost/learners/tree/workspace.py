@@ -84,7 +84,7 @@ class Scratch(NamedTuple):
     bits: Array  # a 64-bit set
     offset: Array  # a running count
     sums: Floats  # (4, groups)
-    scores: Floats  # (3, cuts)
+    scores: Floats  # (1, candidates), or 3 rows if values are missing; 8 levels give 127
     # For each cell, which is a weight of one label in one group:
     cell_group: Array
     cell_label: Array
@@ -106,7 +106,7 @@ class LevelScratch(NamedTuple):
     is_random: bool
     level: Array  # for each row of the node: its group, which outlasts changes to Scratch.group
     # For each group:
-    count: Array  # its rows,
+    n_rows: Array  # its rows,
     weight: Floats  # their weight,
     moment: Floats  # their moment,
     first_cell: Array  # where its cells start,
@@ -116,7 +116,8 @@ class LevelScratch(NamedTuple):
     sides: Floats  # (3, labels): sums for the left side, the right (0 between uses) and the node
 
 
-def scratch(rows: Array, n_features: int, n_classes: int, logs: Floats) -> Scratch:
+def scratch(p: Problem, n_classes: int, logs: Floats) -> Scratch:
+    rows, n_features = np.flatnonzero(p.weights > 0).astype(np.uint32), len(p.ranks)
     n, search = len(rows), np.zeros(1, SEARCH)
     search["root_scale"] = 1.0
     return Scratch(
@@ -133,7 +134,7 @@ def scratch(rows: Array, n_features: int, n_classes: int, logs: Floats) -> Scrat
         bits=np.empty(2 * n + 1, np.uint64),
         offset=np.empty(2 * n + 1, np.uint32),
         sums=np.empty((4, n)),
-        scores=np.empty((3, max(2 * n, 128))),
+        scores=np.empty((3, 2 * n + 127) if p.missing_rank.max() >= 0 else (1, n + 127)),
         cell_group=np.empty(n, np.uint32),
         cell_label=np.empty(2 * n, np.uint32),
         cell_weight=np.empty(2 * n),
@@ -154,7 +155,7 @@ def level_scratch(
         is_guarded,
         is_random,
         level=np.empty(n, np.uint32),
-        count=np.empty(n_groups, np.int64),
+        n_rows=np.empty(n_groups, np.int64),
         weight=np.empty(n_groups),
         moment=np.empty(n_groups),
         first_cell=np.empty(n_groups + 1, np.int64),
