@@ -49,9 +49,8 @@ def extra_trees_classifier(
 
     Spec: FOREST-EXTRA
     """
-    learner = trees(
-        criterion, max_depth, max_features=max_features, **{"splitter": "random", **options}
-    )
+    options.setdefault("splitter", "random")
+    learner = trees(criterion, max_depth, max_features=max_features, **options)
     plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
     return fit_bagging(EXTRA_CLASSIFIER, X, y, *plan, voting=voting)
 
@@ -75,8 +74,7 @@ def extra_trees_regressor(
 
     Spec: FOREST-EXTRA
     """
-    learner = regression_trees(
-        max_depth, max_features=max_features, **{"splitter": "random", **options}
-    )
+    options.setdefault("splitter", "random")
+    learner = regression_trees(max_depth, max_features=max_features, **options)
     plan = n_estimators, learner, max_samples, bootstrap, n_jobs, sample_weight, seed, progress
     return fit_bagging(EXTRA_REGRESSOR, X, y, *plan)

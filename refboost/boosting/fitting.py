@@ -67,8 +67,8 @@ def with_rounds(model: BoostedModel, data: Dataset, n_rounds: int, progress: boo
     )
     for problem in problems(model, data):
         fit = _fit_round(model, problem, data.X)
-        steps = islice(problem.boost(fit, data, model.learning_rate), n_rounds)
-        steps = tracked(steps, n_rounds, model.algorithm, progress)
+        taken = islice(problem.boost(fit, data, model.learning_rate), n_rounds)
+        steps = tracked(taken, n_rounds, model.algorithm, progress)
         runs.append(_until_stop(problem.variant, steps, cover, _target_test(model, data)))
     rounds, stop = runs[0]
     if model.variant.for_each_class:

@@ -61,7 +61,8 @@ def steps_of(model: BoostedModel, data: Dataset) -> Iterator[Step]:
     runs = zip(*(_updates(model, each, data) for each in problems(model, data)), strict=True)
     stages = zip(model.rounds, runs, _training_errors(model, data), strict=True)
     for number, (each, updates, training_error) in enumerate(stages, 1):
-        *weights, z = (sum(values) / len(updates) for values in zip(*updates, strict=True))
+        means: list[Any] = [sum(values) / len(updates) for values in zip(*updates, strict=True)]
+        *weights, z = means
         before, after, raw_before, raw_after = (in_all_rows(w, present) for w in weights)
         bound *= z
         yield Step(

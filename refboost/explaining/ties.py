@@ -41,7 +41,7 @@ def tied_stumps(
 
     def at_subsets() -> Iterator[Stump]:
         for f, cuts in subsets.items():
-            for cut in np.flatnonzero(costs_of(cuts.left, cuts.right) <= enough):
+            for cut in np.flatnonzero(costs_of(cuts.left, cuts.right) <= enough).tolist():
                 sides = labels_of(cuts.left[:, cut], cuts.right[:, cut])
                 missing_left = math.inf in cuts.on_left(cut)
                 yield Stump(f, 0.0, *sides, missing_left, subset=_subset_of(cuts, cut))

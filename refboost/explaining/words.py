@@ -173,7 +173,8 @@ def branches(
 
 def top_of(tree: Tree, max_leaves: int) -> tuple[int, list[int]]:
     """How deep the tree can be shown with no more than so many ends, and those ends."""
-    level, ends, depth = np.array([0]), [], 0
+    level, depth = np.array([0]), 0
+    ends: list[int] = []
     while len(splits := level[tree.feature[level] >= 0]):
         if len(ends) + len(level) + len(splits) > max_leaves:
             break

@@ -15,7 +15,8 @@ from refboost.inputs.labels import classes_and_codes, codes_of
 from refboost.learners.class_weights import ClassWeighted
 from refboost.learners.options import TreeOptions
 from refboost.learners.protocol import Fit, Hypothesis, Learner
-from refboost.learners.stump.learner import constant, stumps
+from refboost.learners.stump.learner import stumps
+from refboost.learners.stump.record import constant
 from refboost.learners.tree.learner import regression_trees, trees
 from refboost.sklearn import trees as ours
 from refboost.sklearn.base import Job

@@ -119,7 +119,7 @@ def test_a_balanced_sample_has_as_many_from_each_class_as_the_rarest_has(data, s
         expected = []
         for k, rows in enumerate(classes):
             own = exact.word(exact.word(exact.word(seed, m), 0), k)
-            drawn = sorted(range(len(rows)), key=lambda i: exact.uniform(own, i))[:size]  # noqa: B023
+            drawn = sorted(range(len(rows)), key=lambda i: exact.uniform(own, i))[:size]
             if bootstrap:
                 drawn = exact.bootstrap_sample(len(rows), own, size=size, weights=weights[rows])
             expected += rows[drawn].tolist()

@@ -15,9 +15,9 @@ from test_trees import assert_is_grown_from_the_spec
 import refboost as rb
 from refboost import datasets, exact
 from refboost.bagging.out_of_bag import estimate, left_out, left_out_votes
+from refboost.inputs.training import dataset
 from refboost.learners.options import features_to_draw
 from refboost.models.records import Member
-from refboost.inputs.training import dataset
 
 
 def spy(calls):
@@ -54,7 +54,7 @@ def test_each_member_is_fitted_to_the_counts_of_its_own_sample(data, seed, size)
 
 @pytest.mark.spec("BAG-SAMPLE", "BAG-WEIGHTS", "RNG-SUBSET")
 @given(seeds, st.integers(1, 9), st.none() | st.just([1, 2, 3, 4, 5, 6, 7, 8, 90]))
-def test_without_replacement_the_draw_is_uniform_and_the_learner_gets_the_weights(seed, size, weights):
+def test_a_subset_is_uniform_and_the_learner_gets_the_weights(seed, size, weights):
     calls = []
     model = rb.bagging_regressor(
         line(9), range(9), 2, spy(calls), size, bootstrap=False, sample_weight=weights, seed=seed
@@ -241,6 +241,24 @@ def test_a_forest_is_bagging_of_trees_that_draw_features():
     assert np.array_equal(rb.predict(every, X), rb.predict(rb.bagging_regressor(X, y, 3, plain), X))
 
 
+@pytest.mark.spec("FOREST-EXTRA")
+@pytest.mark.parametrize(
+    ("fit", "learner", "n_classes"),
+    [
+        (rb.extra_trees_classifier, rb.trees(max_features=2, splitter="random"), 3),
+        (rb.extra_trees_regressor, rb.regression_trees(max_features=7, splitter="random"), None),
+    ],
+)
+@given(seeds)
+def test_extra_trees_are_random_trees_that_each_get_every_row(fit, learner, n_classes, seed):
+    X, y = noisy(12, n_classes, 7)
+    model, grow = fit(X, y, 2, seed=seed), learner(X, y)
+    for m, member in enumerate(model.members):
+        assert member.hypothesis == grow(np.ones(12), exact.word(exact.word(seed, m), 1) >> 32)
+    assert model.members[0] != model.members[1]
+    assert rb.predict(model, X) == approx(y)
+
+
 @pytest.mark.spec("FOREST-SIZE")
 @pytest.mark.parametrize(
     ("asked", "p", "drawn"),
@@ -263,7 +281,9 @@ def test_a_forest_is_bagging_of_trees_that_draw_features():
 def test_the_number_of_features_drawn(asked, p, drawn):
     assert (features_to_draw(asked, p) or None) == drawn
     X, y = noisy(9, 2, p)
-    assert rb.forest_classifier(X, y, 2, asked).members == rb.forest_classifier(X, y, 2, drawn).members
+    assert (
+        rb.forest_classifier(X, y, 2, asked).members == rb.forest_classifier(X, y, 2, drawn).members
+    )
 
 
 @pytest.mark.compiled

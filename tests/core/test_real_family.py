@@ -14,9 +14,10 @@ from refboost import datasets
 def least_squares_stumps(X, y, weights):
     """The outputs of every stump whose sides give their weighted means, and their costs."""
     sides = [X[:, f] <= t for f in range(X.shape[1]) for t in np.unique(X[:, f])]
-    means = lambda left: [
-        np.average(y[s], weights=weights[s]) if s.any() else 0 for s in (left, ~left)
-    ]  # noqa: E731
+
+    def means(left):
+        return [np.average(y[s], weights=weights[s]) if s.any() else 0 for s in (left, ~left)]
+
     fits = np.array([np.where(left, *means(left)) for left in sides])
     return fits, (fits - y) ** 2 @ weights
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from refboost.files.models import format as file
 from refboost.files.models.format import require
@@ -27,12 +27,12 @@ class Ranges(NamedTuple):
 
 def saved_hypothesis(hypothesis: Any) -> Any:
     if type(hypothesis) is Stump:
-        values = {name: getattr(hypothesis, name) for name in file.Stump.__struct_fields__}
-        return file.Stump(**values | {"threshold": saved_number(hypothesis.threshold)})
+        stump = file.Stump(*(getattr(hypothesis, name) for name in file.Stump.__struct_fields__))
+        return replace(stump, threshold=saved_number(hypothesis.threshold))
     if type(hypothesis) is Tree:
         names = file.Tree.__struct_fields__
-        values = {name: np.asarray(getattr(hypothesis, name)).tolist() for name in names}
-        return file.Tree(**values | {"threshold": [*map(saved_number, values["threshold"])]})
+        tree = file.Tree(*(np.asarray(getattr(hypothesis, name)).tolist() for name in names))
+        return replace(tree, threshold=[*map(saved_number, hypothesis.threshold.tolist())])
     if type(hypothesis) is Rated:
         return file.Rated(saved_hypothesis(hypothesis.partition), hypothesis.outputs.tolist())
     if type(hypothesis) is PerClass:
@@ -87,8 +87,8 @@ def _stump_of(saved: file.Stump, ranges: Ranges, path: str) -> Stump:
     if subset:
         is_known = max(subset.levels, default=0) < ranges.levels[feature]
         require(is_known, f"{path}.subset", "levels of its feature")
-    values: dict[str, Any] = asdict(saved)
-    return Stump(**values | {"threshold": float(saved.threshold), "subset": subset})
+    values: dict[str, Any] = asdict(saved) | {"threshold": float(saved.threshold), "subset": subset}
+    return Stump(**values)
 
 
 def tree_of(saved: file.Tree, ranges: Ranges, path: str) -> Tree:

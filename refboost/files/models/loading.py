@@ -6,7 +6,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict
 
 from refboost._base import Array
 from refboost.boosting.fitting import require_classes
@@ -108,7 +107,7 @@ def _training(saved: file.Training) -> Training:
     weights = None
     if saved.sample_weight is not None:
         weights = weight_vector("`$.training.sample_weight`", saved.sample_weight, saved.n_rows)
-    return Training(**asdict(saved) | {"sample_weight": weights})
+    return Training(saved.n_rows, saved.checksum, weights, saved.gappy)
 
 
 def _learner(saved: file.Learner | None, variant: Variant, n_classes: int) -> Learner | None:

@@ -95,7 +95,7 @@ def _body(model: Model) -> file.Boosting | file.Bagging | file.SingleTree:
             )
             for each in model.members
         ]
-        sampling = _fields_of(model.sampling) | {"seed": str(model.sampling.seed)}
+        sampling: dict[str, Any] = _fields_of(model.sampling) | {"seed": str(model.sampling.seed)}
         return file.Bagging(**sampling, members=members)
     assert isinstance(model, TreeModel)
     return file.SingleTree(saved_hypothesis(model.tree))
