@@ -1,6 +1,7 @@
 """Chapter 2: the tree's shortcuts change no bit, and are really taken."""
 
 import math
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -43,10 +44,11 @@ def sparse(draw):
 
 
 @pytest.mark.spec("TREE-SHORTCUTS")
-@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
 @given(sparse(), st.sampled_from([None, 3]), st.integers(1, 2), seeds)
 def test_the_look_at_sparse_features_changes_no_bit(criterion, data, n_drawn, leaf, seed):
     options = {"seed": seed, "max_features": n_drawn, "min_samples_leaf": leaf}
+    options["splitter"] = "random" if seed % 3 == 1 and not JIT_IS_ON else "best"  # spare a compile
     assert with_shortcuts(data, criterion, **options) == grown(data, criterion, **options)
 
 
@@ -69,6 +71,21 @@ def test_the_shortcuts_on_a_large_table_with_categories(criterion, n_classes):
     with mock.patch.object(fitting, "CELLS_FOR_SHORTCUTS", math.inf):
         plain = grown(data, criterion, counts, max_features=5)
     assert grown(data, criterion, counts, max_features=5) == plain
+
+
+@uncompiled
+@pytest.mark.spec("TREE-SHORTCUTS")
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(("lead", "n_searched"), [(1e-6, 1), (-1e-6, 2)])
+def test_the_look_finds_a_features_best_score(criterion, n_classes, lead, n_searched):
+    """The features differ in one light row, which is better off on the right."""
+    X, y = np.zeros((21, 2)), np.arange(21) % n_classes
+    X[:4], y[:5] = [[3, 3], [3, 3], [2, 2], [1, 1]], [1, 1, 1, 0, 1]
+    X[4, int(lead < 0)] = 2
+    data = Data(X, y, np.where(np.arange(21) == 4, abs(lead), 1.0))
+    fit = partial(with_shortcuts, data, criterion, max_depth=1)
+    assert calls(kernel, "group_rows", fit) == n_searched
 
 
 @pytest.mark.spec("TREE-SHORTCUTS", "SPLIT-TIES")
@@ -109,7 +126,7 @@ def calls(module, name, fit):
 @uncompiled
 @pytest.mark.spec("TREE-SHORTCUTS")
 @pytest.mark.parametrize(("n", "n_searched"), [(2499, 4), (2500, 1)])
-@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
 def test_a_large_table_spares_hopeless_and_constant_features_the_search(criterion, n, n_searched):
     X = line(n) % 10 == [0, 1, 2, 3]
     data = Data(X, (line(n)[:, 0] % 20 == 0) * 1, ~X[:, 3] * 1.0)

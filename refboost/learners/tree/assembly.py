@@ -56,9 +56,9 @@ def _thresholds(splits: Array, columns: Floats, *, is_random: bool) -> tuple[Flo
     high[np.isnan(high)] = np.inf
     threshold = splits["threshold"].copy() if is_random else midpoint(low, high)
     with np.errstate(over="ignore", invalid="ignore"):
-        gap = np.minimum(threshold - low, high - threshold)
+        gap = np.minimum(np.abs(threshold - low), np.abs(high - threshold))
     short = np.minimum(gap, 1e38) * (1 - 2.0**-23)  # since float32 may round up
-    return threshold, np.where(gap > 1e-37, short, 0.0).astype(np.float32)
+    return threshold, np.where((gap > 1e-37) & (threshold < np.inf), short, 0.0).astype(np.float32)
 
 
 def _subsets(nodes: Array, splits: Array, rows: Array, columns: Floats) -> dict[str, Array]:

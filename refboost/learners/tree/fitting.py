@@ -102,11 +102,11 @@ def _shortcuts(data: Prepared, weights: Floats) -> tuple[Shortcuts | None, Float
 
     Spec: TREE-SHORTCUTS
     """
-    is_entropy, top_rank = data.options.criterion == "entropy", data.ranked.top_rank
-    is_large = data.columns.size >= CELLS_FOR_SHORTCUTS
-    if not (is_large and data.options.splitter == "best" and (is_entropy or top_rank.max() > 0)):
+    looks_up = data.options.criterion == "entropy" and data.options.splitter == "best"
+    top_rank = data.ranked.top_rank
+    if data.columns.size < CELLS_FOR_SHORTCUTS or not (looks_up or top_rank.max() > 0):
         return None, np.empty(0)
-    count_weight, logs = _count_logs(weights) if is_entropy else (0.0, np.empty(0))
+    count_weight, logs = _count_logs(weights) if looks_up else (0.0, np.empty(0))
     return Shortcuts(top_rank, data.ranked.marks, count_weight), logs
 
 

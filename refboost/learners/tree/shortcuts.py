@@ -5,13 +5,15 @@ often shows that it needs no search. And where the weights are counts, as a samp
 can look its logarithms up.
 """
 
+import math
+
 import numpy as np
 
 from refboost._base import Array
 from refboost.learners.tree.grouping import fill_cells
 from refboost.learners.tree.scoring import goes_by_means, x_log_x
 from refboost.learners.tree.workspace import Problem, Scratch, Shortcuts
-from refboost.numerics.jit import subroutine
+from refboost.numerics.jit import ERROR, GINI, signed, subroutine
 
 CONSTANT, HOPELESS, OPEN = range(3)
 MARGIN = 100  # in bands: far more than the look's sums can differ from the search's by rounding
@@ -31,25 +33,54 @@ def look_at_sparse(p: Problem, rows: Array, f: int, s: Scratch, shortcuts: Short
         count += (marks[row >> np.uint64(3)] >> (row & np.uint64(7))) & np.uint64(1)
     if count == 0:
         return CONSTANT
-    if top >= len(rows) or not goes_by_means(search):
+    if top * signed(count) > 4 * len(rows) or search["criterion"] == ERROR:
         return OPEN
-    weights, moments = s.sums[0], s.sums[1]
-    for rank in range(top + 1):
-        weights[rank] = moments[rank] = 0.0
-    for place in marked[:count]:
-        own = p.ranks[f, rows[place]] if top > 1 else 1  # ranks are seldom in the cache
-        weights[own] += s.weight[place]
-        moments[own] += s.moment[place]
-    enough = search["top"] - MARGIN * search["tie_share"] * search["size"]
-    weight = moment = 0.0
+    for k in range(count):  # ranks are seldom in the cache, so two values do without them
+        s.group[k] = p.ranks[f, rows[marked[k]]] if top > 1 else 1
+    bound = bound_from_marked(signed(count), top, s)
+    return (
+        HOPELESS if bound < search["top"] - MARGIN * search["tie_share"] * search["size"] else OPEN
+    )
+
+
+@subroutine
+def bound_from_marked(count: int, top: int, s: Scratch) -> float:
+    """The best score but for rounding, or inf. The marked rows move right, by falling rank."""
+    search, on_right = s.search[0], s.of_class[0]
+    by_means, is_gini = goes_by_means(search), search["criterion"] == GINI
+    best, left_purity = -math.inf, search["purity"]
+    weight = moment = purity = 0.0
     for rank in range(top, 0, -1):
-        weight, moment = weight + weights[rank], moment + moments[rank]
+        for k in range(count):
+            if s.group[k] != rank:
+                continue
+            i = s.key[k]
+            weight, moment = weight + s.weight[i], moment + s.moment[i]
+            if not by_means:
+                old, whole = on_right[s.label[i]], s.label_weight[s.label[i]]
+                new = on_right[s.label[i]] = old + s.weight[i]
+                purity += term(new, is_gini) - term(old, is_gini)
+                left_purity += term(whole - new, is_gini) - term(whole - old, is_gini)
+        if weight == 0:
+            continue
         left, left_moment = search["weight"] - weight, search["moment"] - moment
         if left < weight:  # then the subtraction may have lost its digits
-            return OPEN
-        if weight and moment * (moment / weight) + left_moment * (left_moment / left) >= enough:
-            return OPEN
-    return HOPELESS
+            score = math.inf
+        elif by_means:
+            score = moment * (moment / weight) + left_moment * (left_moment / left)
+        elif is_gini:
+            score = purity / weight + left_purity / left
+        else:
+            score = purity - x_log_x(weight) + left_purity - x_log_x(left)
+        best = score if score > best else best
+    for k in range(0 if by_means else count):
+        on_right[s.label[s.key[k]]] = 0.0
+    return best
+
+
+@subroutine
+def term(weight: float, is_gini: bool) -> float:
+    return weight * weight if is_gini else x_log_x(weight)
 
 
 @subroutine

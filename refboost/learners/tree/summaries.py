@@ -53,6 +53,7 @@ def summarise_classes(y: Floats, node: Node, rows: Array, s: Scratch) -> tuple[f
     criterion, second = search["criterion"], of_class[1]
     total = heaviest = purity = 0.0
     for j in range(n_labels):
+        s.label_weight[j] = of_class[j]
         total += of_class[j]
         heaviest = max(heaviest, of_class[j])
         purity += of_class[j] * of_class[j] if criterion == GINI else x_log_x(of_class[j])
@@ -72,7 +73,7 @@ def summarise_classes(y: Floats, node: Node, rows: Array, s: Scratch) -> tuple[f
         unsplit, unit = second * (second / total), 2.0
     node["value"], node["is_pure"] = label, n_labels == 1
     search["n_labels"], search["unsplit"], search["size"] = n_labels, unsplit, total / unit
-    search["weight"], search["moment"] = total, second
+    search["weight"], search["moment"], search["purity"] = total, second, purity
     search["unbeatable"] = unsplit + (cost - search["tie_share"] * total / 2) / unit
     return cost, unit
 

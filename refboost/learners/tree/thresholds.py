@@ -71,31 +71,30 @@ def try_random_threshold(p: Problem, node: Node, rows: Array, column: Floats, s:
 
     Spec: TREE-RANDOM
     """
-    n, search = len(rows), s.search[0]
+    n, search, values = len(rows), s.search[0], s.value
     low, high, has_missing = math.inf, -math.inf, False
     for i in range(n):
-        x = column[rows[i]]
+        x = values[i] = column[rows[i]]
         low, high = x if x < low else low, x if x > high else high
         has_missing |= math.isnan(x)
     if low < high:
         u = uniform(search["seed"], 0)
         threshold = (1 - u) * low + u * high  # high − low could overflow
         threshold = threshold if low <= threshold < high else low
-        missing_left = uniform(search["seed"], 1) < 0.5
+        missing_right = uniform(search["seed"], 1) >= 0.5
     elif low == high and has_missing:
-        threshold, missing_left = math.inf, False
+        threshold, missing_right = math.inf, True
     else:
         return False
     for i in range(n):
-        x = column[rows[i]]
-        s.group[i] = x > threshold if missing_left else not x <= threshold
+        s.group[i] = (values[i] > threshold) | (math.isnan(values[i]) & missing_right)
     score_cuts(p, rows, 2, None, s.scores[0], s)
     if offer(s.scores[0], 1, search) == 0:
-        node["threshold"], below, above = threshold, -math.inf, math.inf
+        node["threshold"], nearest = threshold, math.inf
         for i in range(n):
-            x, s.goes_left[i] = column[rows[i]], s.group[i] == 0
-            if below < x <= threshold:
-                below, node["row_below"] = x, rows[i]
-            if threshold < x < above:
-                above, node["row_above"] = x, rows[i]
+            s.goes_left[i] = s.group[i] == 0
+        for i in range(n):
+            if abs(values[i] - threshold) < nearest:
+                nearest = abs(values[i] - threshold)
+                node["row_below"] = node["row_above"] = rows[i]
     return True

@@ -36,7 +36,7 @@ Counts: TypeAlias = float | None
 NODE = np.dtype(
     [(name, np.float64) for name in ("value", "weight", "cost", "gain", "threshold")]
     + [(name, np.int32) for name in ("start", "middle", "stop", "depth", "feature", "left")]
-    + [(name, np.uint32) for name in ("row_below", "row_above")]  # either side of the threshold
+    + [(name, np.uint32) for name in ("row_below", "row_above")]  # nearest to the threshold
     + [(name, np.bool_) for name in ("is_pure", "missing_left", "left_is_heavier")],
     align=True,
 )
@@ -50,6 +50,7 @@ SEARCH = np.dtype(
         ("heaviest", np.float64),  # the weight of its heaviest row
         ("weight", np.float64),  # the sum of Scratch.weight
         ("moment", np.float64),  # and of Scratch.moment, where scores go by means
+        ("purity", np.float64),  # over the labels' weights w: Σ w² for Gini, else Σ w ln w
         ("unsplit", np.float64),  # the score of not splitting
         ("size", np.float64),  # its weight or squared error, in the units of scores
         ("tie_share", np.float64),  # the share of the size within which scores tie
@@ -76,6 +77,7 @@ class Scratch(NamedTuple):
     weight: Floats  # relative to the heaviest row's
     moment: Floats  # that weight times the target
     label: Array  # the number of its class among the node's classes
+    value: Floats  # its value in the feature in hand, for a random threshold
     key: Array  # its rank in the feature in hand
     group: Array  # the number of its value among the node's values
     kept: Array  # that number for the chosen cut, if its logarithms were looked up
@@ -91,6 +93,7 @@ class Scratch(NamedTuple):
     cell_weight: Floats
     # For each class or label:
     of_class: Floats  # (2, labels): sums, all 0 between uses
+    label_weight: Floats  # the label's weight in this node
     label_of: Array  # 1 + the class's label in this node, all 0 between uses
     class_of: Array
     # For each feature:
@@ -127,6 +130,7 @@ def scratch(p: Problem, n_classes: int, logs: Floats) -> Scratch:
         weight=np.empty(n),
         moment=np.empty(n),
         label=np.empty(n, np.uint32),
+        value=np.empty(n),
         key=np.empty(n, np.uint32),
         group=np.empty(n, np.uint32),
         kept=np.empty(n, np.uint32),
@@ -139,6 +143,7 @@ def scratch(p: Problem, n_classes: int, logs: Floats) -> Scratch:
         cell_label=np.empty(2 * n, np.uint32),
         cell_weight=np.empty(2 * n),
         of_class=np.zeros((2, n_classes + 2)),
+        label_weight=np.empty(n_classes),
         label_of=np.zeros(n_classes, np.uint32),
         class_of=np.empty(n_classes, np.uint32),
         features=np.arange(n_features, dtype=np.uint32),
