@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from strategies import Data, classified, line, seeds
+from strategies import Data, classified, line, seeds, tables
 from tree_oracle import CRITERIA, grown
 
 import refboost as rb
@@ -156,3 +156,11 @@ def test_nothing_is_scored_after_a_split_with_pure_sides(criterion):
     data = Data(np.tile(line(4), 3), np.array([0, 0, 1, 1]), np.ones(4))
     assert calls(kernel, "try_thresholds", lambda: grown(data, criterion)) == 1
     assert calls(levels, "sum_levels", lambda: grown(data, criterion, [8] * 3)) == 1
+
+
+@given(st.integers(1, 12).flatmap(tables), st.booleans())
+def test_ranks_number_the_distinct_values_with_or_without_a_sort(X, has_two_values):
+    if has_two_values:
+        X[:9] = X[:9] > 1
+    expected = [np.unique(column, return_inverse=True)[1] for column in X.T]
+    assert np.array_equal(ranked(X.T.copy(), np.zeros(X.shape[1])).ranks, expected)

@@ -8,16 +8,20 @@ from refboost.numerics.jit import ONE, popcount, signed, subroutine
 
 
 @subroutine
-def group_rows(ranks: Array, rows: Array, s: Scratch) -> tuple[int, int]:
-    """Number the node's distinct ranks 0, 1, ... in `s.group`. Give their count and the highest.
+def read_ranks(ranks: Array, rows: Array, key: Array) -> None:
+    for i in range(len(rows)):
+        key[i] = ranks[rows[i]]
+
+
+@subroutine
+def group_rows(n: int, s: Scratch) -> tuple[int, int]:
+    """Number the distinct ranks in `s.key` 0, 1, ... in `s.group`. Give the count and the last.
 
     The rows start in groups by the leading bits of their ranks. Each round then splits every group
     by the next six bits: it marks the digits that occur in a 64-bit set, and counts the marks below
     each row's own. Nothing branches.
     """
-    n, key, group, bits, offset = len(rows), s.key, s.group, s.bits, s.offset
-    for i in range(n):
-        key[i] = ranks[rows[i]]
+    key, group, bits, offset = s.key, s.group, s.bits, s.offset
     low = high = key[0]
     for i in range(n):
         low, high = key[i] if key[i] < low else low, key[i] if key[i] > high else high

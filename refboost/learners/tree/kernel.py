@@ -13,7 +13,7 @@ import numpy as np
 
 from refboost._base import Array, Floats
 from refboost.learners.tree.chance import uniform, word
-from refboost.learners.tree.grouping import group_rows
+from refboost.learners.tree.grouping import group_rows, read_ranks
 from refboost.learners.tree.levels import try_levels
 from refboost.learners.tree.shortcuts import HOPELESS, OPEN, look_at_sparse, rescore
 from refboost.learners.tree.summaries import summarise
@@ -36,12 +36,14 @@ def try_feature(
         n_levels = levels.n_levels[f]
     if shortcuts is not None and shortcuts.top_rank[f] >= 0:
         outlook = look_at_sparse(p, rows, f, s, shortcuts)
+    elif columns is None or n_levels > 0:
+        read_ranks(p.ranks[f], rows, s.key)
     if outlook != OPEN:
         varies = outlook == HOPELESS
     elif columns is not None and n_levels == 0:
         varies = try_random_threshold(p, node, rows, columns[f], s)
     else:
-        n_groups, highest = group_rows(p.ranks[f], rows, s)
+        n_groups, highest = group_rows(len(rows), s)
         varies, has_missing = n_groups > 1, highest == p.missing_rank[f]
         if levels is not None and varies and n_levels > 0:
             return try_levels(p, rows, n_levels, n_groups, s, levels)

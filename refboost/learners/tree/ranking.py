@@ -23,23 +23,37 @@ def ranked(columns: Floats, n_levels: Ints) -> Ranked:
     n_features, n = columns.shape
     ranks, marks = (
         np.empty(columns.shape, np.uint32),
-        np.zeros((n_features, (n + 7) // 8), np.uint8),
+        np.empty((n_features, (n + 7) // 8), np.uint8),
     )
     missing_rank, top_rank = np.empty((2, n_features), np.int64)
     for batch in batches(columns):
-        rows, values = sort_columns(columns[batch])
-        in_order = np.zeros(values.shape, np.uint32)
-        # A missing value is a step up from the last present one, and from no other.
-        in_order[:, 1:] = ~((values[:, 1:] <= values[:, :-1]) | np.isnan(values[:, :-1]))
-        np.cumsum(in_order, axis=1, out=in_order)
-        rows += n * np.arange(len(rows))[:, None]
-        ranks[batch].ravel()[rows] = in_order
-        top, has_missing = in_order[:, -1].astype(np.int64), np.isnan(values[:, -1])
-        is_sparse = (
-            (in_order[:, int(SPARSE_SHARE * n)] == 0) & ~has_missing & (n_levels[batch] == 0)
+        _rank(columns[batch], ranks[batch])
+        top, has_missing = (
+            ranks[batch].max(axis=1).astype(np.int64),
+            np.isnan(columns[batch]).any(axis=1),
         )
+        marks[batch] = np.packbits(ranks[batch] > 0, axis=1, bitorder="little")
+        n_marked = np.bitwise_count(marks[batch]).sum(axis=1)
+        is_sparse = (n - n_marked > SPARSE_SHARE * n) & ~has_missing & (n_levels[batch] == 0)
         missing_rank[batch] = np.where(has_missing, top, -1)
         top_rank[batch] = np.where(is_sparse, top, -1)
-        if is_sparse.any():
-            marks[batch] = np.packbits(ranks[batch] > 0, axis=1, bitorder="little")
     return Ranked(ranks, missing_rank, top_rank, marks)
+
+
+def _rank(columns: Floats, ranks: Array) -> None:
+    """Write each cell's rank among its column's distinct values, with the missing ones last."""
+    if _have_two_values(columns[:, :8]) and _have_two_values(columns):  # indicators need no sort
+        ranks[:] = columns > columns.min(axis=1, keepdims=True)
+        return
+    rows, values = sort_columns(columns)
+    in_order = np.zeros(values.shape, np.uint32)
+    # A missing value is a step up from the last present one, and from no other.
+    in_order[:, 1:] = ~((values[:, 1:] <= values[:, :-1]) | np.isnan(values[:, :-1]))
+    np.cumsum(in_order, axis=1, out=in_order)
+    rows += columns.shape[1] * np.arange(len(rows))[:, None]
+    ranks.ravel()[rows] = in_order
+
+
+def _have_two_values(columns: Floats) -> bool:
+    low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
+    return bool(((columns == low) | (columns == high)).all())

@@ -23,9 +23,11 @@ MARGIN = 100  # in bands: far more than the look's sums can differ from the sear
 def look_at_sparse(p: Problem, rows: Array, f: int, s: Scratch, shortcuts: Shortcuts) -> int:
     """Whether the feature is CONSTANT in the node, HOPELESS against the best so far, or OPEN.
 
+    If it is OPEN, its ranks are left in `s.key`.
+
     Spec: TREE-SHORTCUTS
     """
-    search, marks, marked, top = s.search[0], shortcuts.marks[f], s.key, shortcuts.top_rank[f]
+    search, marks, marked, top = s.search[0], shortcuts.marks[f], s.offset, shortcuts.top_rank[f]
     count = np.uint64(0)
     for i in range(len(rows)):
         row = np.uint64(rows[i])
@@ -33,19 +35,25 @@ def look_at_sparse(p: Problem, rows: Array, f: int, s: Scratch, shortcuts: Short
         count += (marks[row >> np.uint64(3)] >> (row & np.uint64(7))) & np.uint64(1)
     if count == 0:
         return CONSTANT
-    if top * signed(count) > 4 * len(rows) or search["criterion"] == ERROR:
-        return OPEN
     for k in range(count):  # ranks are seldom in the cache, so two values do without them
         s.group[k] = p.ranks[f, rows[marked[k]]] if top > 1 else 1
-    bound = bound_from_marked(signed(count), top, s)
-    return (
-        HOPELESS if bound < search["top"] - MARGIN * search["tie_share"] * search["size"] else OPEN
-    )
+    if top * signed(count) <= 4 * len(rows) and search["criterion"] != ERROR:
+        enough = search["top"] - MARGIN * search["tie_share"] * search["size"]
+        if bound_from_marked(signed(count), top, s) < enough:
+            return HOPELESS
+    for i in range(len(rows)):
+        s.key[i] = 0
+    for k in range(count):
+        s.key[marked[k]] = s.group[k]
+    return OPEN
 
 
 @subroutine
 def bound_from_marked(count: int, top: int, s: Scratch) -> float:
-    """The best score but for rounding, or inf. The marked rows move right, by falling rank."""
+    """The best score but for rounding, or inf. The marked rows move right, by falling rank.
+
+    Their places in the node are in `s.offset`, and their ranks in `s.group`.
+    """
     search, on_right = s.search[0], s.of_class[0]
     by_means, is_gini = goes_by_means(search), search["criterion"] == GINI
     best, left_purity = -math.inf, search["purity"]
@@ -54,7 +62,7 @@ def bound_from_marked(count: int, top: int, s: Scratch) -> float:
         for k in range(count):
             if s.group[k] != rank:
                 continue
-            i = s.key[k]
+            i = s.offset[k]
             weight, moment = weight + s.weight[i], moment + s.moment[i]
             if not by_means:
                 old, whole = on_right[s.label[i]], s.label_weight[s.label[i]]
@@ -74,7 +82,7 @@ def bound_from_marked(count: int, top: int, s: Scratch) -> float:
             score = purity - x_log_x(weight) + left_purity - x_log_x(left)
         best = score if score > best else best
     for k in range(0 if by_means else count):
-        on_right[s.label[s.key[k]]] = 0.0
+        on_right[s.label[s.offset[k]]] = 0.0
     return best
 
 
