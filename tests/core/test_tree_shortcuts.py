@@ -44,7 +44,7 @@ def sparse(draw):
 
 
 @pytest.mark.spec("TREE-SHORTCUTS")
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+@pytest.mark.parametrize("criterion", CRITERIA)
 @given(sparse(), st.sampled_from([None, 3]), st.integers(1, 2), seeds)
 def test_the_look_at_sparse_features_changes_no_bit(criterion, data, n_drawn, leaf, seed):
     options = {"seed": seed, "max_features": n_drawn, "min_samples_leaf": leaf}

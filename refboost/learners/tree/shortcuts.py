@@ -37,7 +37,7 @@ def look_at_sparse(p: Problem, rows: Array, f: int, s: Scratch, shortcuts: Short
         return CONSTANT
     for k in range(count):  # ranks are seldom in the cache, so two values do without them
         s.group[k] = p.ranks[f, rows[marked[k]]] if top > 1 else 1
-    if top * signed(count) <= 4 * len(rows) and search["criterion"] != ERROR:
+    if top * signed(count) <= 4 * len(rows) and p.criterion != ERROR:
         enough = search["top"] - MARGIN * search["tie_share"] * search["size"]
         if bound_from_marked(signed(count), top, s) < enough:
             return HOPELESS
