@@ -117,7 +117,8 @@ def test_large_runs_are_abridged(fit, n_classes, limit):
     X, y = noisy(400, n_classes)
     text = str(rb.explain(fit(X, y), X, y, limit=limit))
     assert "…" in text
-    assert len(text.splitlines()) < 20 + 4 * limit
+    evaluation = 10 if fit is rb.forest_regressor else 0  # its measures and importances
+    assert len(text.splitlines()) < 20 + evaluation + 4 * limit
 
 
 @pytest.mark.parametrize("fit", [rb.adaboost, rb.tree_classifier, rb.bagging_classifier])

@@ -71,7 +71,7 @@ def correlation(n_trees: int = 40) -> Document:
 def bias() -> Document:
     fits: dict[str, Fit] = {
         "One stump": partial(rb.adaboost, n_estimators=1),
-        "Bagging, 100 stumps": partial(rb.bagging_classifier, learner=rb.stumps()),
+        "Bagging, 100 stumps": partial(rb.bagging_classifier, learner=rb.stumps(), voting="hard"),
         "AdaBoost, 10 stumps": partial(rb.adaboost, n_estimators=10),
         "AdaBoost, 100 stumps": partial(rb.adaboost, n_estimators=100),
         "AdaBoost, 400 stumps": partial(rb.adaboost, n_estimators=400),

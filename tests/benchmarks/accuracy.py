@@ -160,9 +160,8 @@ def has_reason(row):
 
 
 def report(rows):
-    frame = pd.DataFrame(
-        rows, columns=["table", "name", "setting", "measure", "ours", "theirs", "lead", "error"]
-    )
+    columns = ["table", "name", "setting", "measure", "ours", "theirs", "lead", "error"]
+    frame = pd.DataFrame(rows, columns=columns)
     frame["ahead"], frame["behind"] = (s * frame.lead > 2 * frame.error + 1e-9 for s in (1, -1))
     print("| Algorithm | Measure | Rows | refboost | scikit-learn | Ahead | Behind |")
     print("|---" * 7 + "|")

@@ -266,6 +266,7 @@ def test_a_users_learner_gets_an_indicator_for_each_level(fit):
 
 
 @pytest.mark.spec("ADA-INDICATORS")
+@pytest.mark.filterwarnings("ignore:.*levels that training did not see")
 @pytest.mark.parametrize("inner", [rb.stumps("gini"), rb.trees(max_depth=3)])
 @given(seeds)
 def test_our_trees_inside_a_users_learner_split_one_level_from_the_rest(inner, seed):

@@ -87,7 +87,7 @@ def grown_from_the_spec(
 def _random_split(data, criterion, f, seed, levels, categories, is_root):
     column = np.where(np.isnan(data.X[:, f]), math.inf, data.X[:, f]).tolist()
     numbers = (float(exact.uniform(seed, i)) for i in itertools.count())
-    values = list(dict.fromkeys(column))  # in the order of their first rows
+    values = list(dict.fromkeys(column))
     present, has_missing = [x for x in values if x < math.inf], math.inf in values
     if len(values) == 1:
         return None
@@ -98,15 +98,21 @@ def _random_split(data, criterion, f, seed, levels, categories, is_root):
         threshold = (1 - u) * low + u * high
         threshold = threshold if low <= threshold < high else low
         return exact.Split(f, threshold, next(numbers) < 0.5 if has_missing else None)
-    left = []
+    left, u = [], next(numbers)
     ratio = exact.guard_ratio(data.X[:, f], data.y, data.weights, criterion)
-    if categories == "auto" and levels[f] > 8 and ratio < 2:
+    if categories != "auto" or levels[f] <= 8 or ratio >= 2:
+        classes, target = np.unique(data.y), data.y
+        if criterion != "squared_error":
+            target = data.y == classes[int(next(numbers) * len(classes)) if len(classes) > 2 else 1]
+        own = {x: data.weights * np.equal(column, x) for x in values}
+        means = {x: Fraction(float(w @ target)) / Fraction(float(w.sum())) for x, w in own.items()}
+        if steps := sorted(set(means.values()))[:-1]:
+            left = [x for x in values if means[x] <= steps[int(u * len(steps))]]
+    if not left:
         alone = [x for x in column if is_root or column.count(x) >= max(2, len(column) / 64)]
         if not alone:
             return None
-        left = [alone[int(next(numbers) * len(alone))]]
-    while len(left) in (0, len(values)):
-        left = [x for x in values if next(numbers) < 0.5]
+        left = [alone[int(u * len(alone))]]
     go_left = 2 * (data.weights @ np.isin(column, left)) < data.weights.sum()
     listed = tuple(sorted(int(x) for x in present if (x in left) == go_left))
     return exact.SubsetSplit(f, listed, go_left, math.inf in left if has_missing else None)

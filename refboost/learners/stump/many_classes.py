@@ -63,7 +63,7 @@ def many_class_problem(columns: Floats, y: Array, criterion: int, threads: Threa
 def best_cut(problem: Problem, weights: Floats) -> Cut | list[float]:
     """The first cut that ties with the best; or the weight of each class, if there is no cut.
 
-    Spec: SPLIT-BEST, SPLIT-TIES
+    Spec: STUMP-CLASSES, SPLIT-BEST, SPLIT-TIES
     """
     heaviest, K, criterion = float(weights.max()), len(problem.numbers), problem.criterion
     relative, of_class = np.empty(len(weights)), np.zeros(K)

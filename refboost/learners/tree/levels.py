@@ -49,19 +49,24 @@ def try_levels(
 def try_orders(p: Problem, rows: Array, n_groups: int, s: Scratch, c: LevelScratch) -> bool:
     """Sweep the levels in order of their mean target, or of their share of each class in turn.
 
-    With two classes, the higher one's order is enough. Extra trees have one random order.
+    With two classes, the higher one's order is enough. Extra trees draw one order, and one cut.
+
+    Spec: SPLIT-SUBSET, TREE-RANDOM
     """
     n, n_labels, has_cuts = len(rows), s.search[0]["n_labels"], False
-    label = next_label(-1, n_labels, s.class_of)
-    for _ in range(n_labels if n_labels > 2 and not c.is_random else 1):
-        if c.is_random:
-            n_places = place_at_random(n, n_groups, s, c)
-        else:
-            label = next_label(label, n_labels, s.class_of) if n_labels == 2 else label
-            n_places = place_by_mean(n, n_groups, label, s, c)
-            label = next_label(label, n_labels, s.class_of)
+    n_orders, seed = n_labels if n_labels > 2 else 1, s.search[0]["seed"]
+    label = next_label(-1, n_labels, s.class_of) if n_labels == 2 else -1
+    for order in range(n_orders):
+        label = next_label(label, n_labels, s.class_of)
+        if c.is_random and order != int(uniform(seed, 1) * n_orders):
+            continue
+        n_places = place_by_mean(n, n_groups, label, s, c)
         if n_places == 1:
             continue
+        if c.is_random:
+            last_left, n_places = int(uniform(seed, 0) * (n_places - 1)), 2
+            for g in range(n_groups):
+                c.place[g] = c.place[g] > last_left
         has_cuts = True
         for i in range(n):
             s.group[i] = c.place[c.level[i]]
@@ -98,24 +103,6 @@ def place_by_mean(n: int, n_groups: int, label: int, s: Scratch, c: LevelScratch
         c.mean[g] = -mean if search["n_labels"] == 2 and label == 0 else mean
     spread = math.sqrt(search["size"] / search["weight"]) if label < 0 else 1.0
     return number_by_mean(n_groups, search["tie_share"] * spread, c)
-
-
-@subroutine
-def place_at_random(n: int, n_groups: int, s: Scratch, c: LevelScratch) -> int:
-    """Toss a coin for each level as its first row comes, until both sides have one.
-
-    Spec: TREE-RANDOM
-    """
-    seed, n_tosses, n_right = s.search[0]["seed"], 0, 0
-    while n_right == 0 or n_right == n_groups:
-        n_right = 0
-        for g in range(n_groups):
-            c.place[g] = 2  # not tossed yet
-        for i in range(n):
-            if c.place[c.level[i]] == 2:
-                c.place[c.level[i]] = goes_right = uniform(seed, n_tosses) >= 0.5
-                n_tosses, n_right = n_tosses + 1, n_right + int(goes_right)
-    return 2
 
 
 @subroutine
