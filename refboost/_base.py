@@ -17,17 +17,27 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 def read_only(array: NDArray[Scalar]) -> NDArray[Scalar]:
     """A view that cannot be written to. The array itself is left as it is."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
+
+
+def least(vector: Array) -> Any:
+    """`vector.min()`, at a third of its fixed cost, which a round of boosting pays often."""
+    return vector.item(vector.argmin())
+
+
+def greatest(vector: Array) -> Any:
+    return vector.item(vector.argmax())
 
 
 class Record:
     """Gives a frozen dataclass read-only arrays, and equality that looks inside them."""
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if isinstance(value, np.ndarray):
-                object.__setattr__(self, name, read_only(value))
+        values = vars(self)
+        for name, value in values.items():
+            if isinstance(value, np.ndarray) and value.flags.writeable:
+                values[name] = read_only(value)
 
     def _values(self) -> tuple[Any, ...]:
         return tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]

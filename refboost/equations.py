@@ -16,6 +16,7 @@ from refboost.inputs.ballots import Ballots, checked_ballots
 from refboost.numerics import overflow
 from refboost.numerics.exponentials import exp_of_product
 from refboost.numerics.generator import uniforms
+from refboost.numerics.lookup import add_to_each_row
 from refboost.numerics.ties import first_heaviest, tie_band
 
 
@@ -112,7 +113,7 @@ def add_vote(tally: Tally, alpha: float, outputs: Array) -> Tally:
     if math.isinf(alpha):  # a perfect member decides alone, and the totals stay finite
         alpha, outputs = 1, overflow.overruling(totals, outputs)
     if outputs.ndim < totals.ndim:  # a class index: α goes to that class alone
-        totals[np.arange(len(outputs)), outputs] += alpha
+        add_to_each_row(totals, outputs, alpha)
     else:
         totals += alpha * outputs
     return Tally(totals, tally.weight + abs(alpha), tally.n_members + 1)

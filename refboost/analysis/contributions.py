@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Floats, Record
-from refboost.analysis.parts import parts_of
 from refboost.analysis.sums import Term, has_one_score, n_scores, terms_of, why_no_sum
 from refboost.analysis.tree_shap import add_term
 from refboost.inputs.features import features_for
@@ -18,6 +17,7 @@ from refboost.learners.cover import cover_of
 from refboost.learners.protocol import by_columns
 from refboost.learners.stump.record import Stump
 from refboost.learners.tree.nodes import Tree
+from refboost.models.parts import parts_of
 from refboost.models.prediction import in_blocks
 from refboost.models.records import BoostedModel, Model, as_model
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from refboost._base import Array, Floats, Ints
-from refboost.analysis.parts import parts_of
 from refboost.inputs.features import features_for, table_of
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.models.parts import parts_of
 from refboost.models.records import Model, as_model
 from refboost.numerics.jit import kernel
 

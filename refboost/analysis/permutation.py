@@ -9,13 +9,13 @@ import numpy as np
 
 from refboost._base import Array, Floats, Record, read_only
 from refboost.analysis.metrics import root_mean_square
-from refboost.analysis.parts import Part, parts_of
 from refboost.analysis.rows import Rows, labelled_rows
 from refboost.analysis.sums import n_scores, terms_of, why_no_sum
 from refboost.analysis.swaps import changes_in_scores
 from refboost.bagging.out_of_bag import NoHonestEstimate, bags, left_out, require_honest_estimate
 from refboost.equations import Tally, init_weights
 from refboost.inputs.arguments import one_of, valid_seed, whole_number
+from refboost.models.parts import Part, parts_of
 from refboost.models.prediction import (
     decide,
     probabilities,

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from refboost._base import Array, Bools, Floats, Ints
-from refboost.analysis.parts import Part, parts_of
 from refboost.learners import outputs
 from refboost.learners.confidence import Rated
 from refboost.learners.stump.record import Stump
 from refboost.learners.tree.nodes import Tree
 from refboost.models.averages import MEAN
+from refboost.models.parts import Part, parts_of
 from refboost.models.records import Model
 from refboost.numerics.jit import subroutine
 from refboost.numerics.overflow import overruling

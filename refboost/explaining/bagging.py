@@ -7,7 +7,6 @@ import numpy as np
 
 from refboost._base import Array, Bools
 from refboost.analysis import permutation
-from refboost.analysis.parts import parts_of
 from refboost.analysis.rows import Rows
 from refboost.bagging.draws import draw_rows
 from refboost.bagging.out_of_bag import (
@@ -23,6 +22,7 @@ from refboost.explaining.evaluation import evaluation_of, out_of_bag_evaluation
 from refboost.explaining.words import number, vocabulary
 from refboost.inputs.training import Dataset, Training
 from refboost.models.averages import last
+from refboost.models.parts import parts_of
 from refboost.models.prediction import decide, tally_of, winners
 from refboost.models.records import BaggedModel
 from refboost.numerics.generator import subset

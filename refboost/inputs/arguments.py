@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, greatest, least
 
 
 def whole_number(name: str, value: Any, low: int, high: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+    is_whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+    if not is_whole or not low <= int(value) <= high:
         span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
         raise ValueError(f"{name} is {value!r}. Pass a whole number {span}.")
     return int(value)
 
 
 def real_number(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    is_number = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+    if not is_number or not low <= float(value) <= high:
         raise ValueError(f"{name} is {value!r}. Pass a number from {low:g} to {high:g}.")
     return float(value)
 
@@ -57,6 +59,15 @@ def count_or_share(name: str, value: Any, total: int, high: float) -> int:
 
 def number_vector(name: str, values: ArrayLike, length: int | None = None) -> Array:
     """A non-empty vector. Booleans and integers keep their type; the rest become float64."""
+    is_ready = type(values) is np.ndarray and values.dtype.char in "d?b"  # as the loops pass them
+    vector: Array = values if is_ready else _numbers(name, values)  # type: ignore[assignment]
+    if vector.ndim != 1 or vector.size == 0 or length not in (None, vector.size):
+        wanted = "one or more" if length is None else length
+        raise ValueError(f"{name} has shape {vector.shape}. Pass a flat list of {wanted} numbers.")
+    return vector
+
+
+def _numbers(name: str, values: ArrayLike) -> Array:
     try:
         vector = np.asarray(values)
         if vector.dtype.kind in "cSUmM":
@@ -66,15 +77,12 @@ def number_vector(name: str, values: ArrayLike, length: int | None = None) -> Ar
     except (TypeError, ValueError, OverflowError) as cause:
         raise ValueError(f"{name} cannot be read as numbers ({cause}). Pass numbers.") from None
     if isinstance(values, np.ma.MaskedArray):
-        vector = np.where(np.ma.getmaskarray(values), np.nan, vector)
-    if vector.ndim != 1 or vector.size == 0 or length not in (None, vector.size):
-        wanted = "one or more" if length is None else length
-        raise ValueError(f"{name} has shape {vector.shape}. Pass a flat list of {wanted} numbers.")
+        return np.where(np.ma.getmaskarray(values), np.nan, vector)
     return vector
 
 
 def require_between(name: str, vector: Array, low: float, high: float, remedy: str) -> None:
-    if not (low <= vector.min().item() and vector.max().item() <= high):  # NaN fails too
+    if not (low <= least(vector) and greatest(vector) <= high):  # NaN fails too
         values = vector.astype(np.float64)
         row = int(np.argmin((low <= values) & (values <= high)))
         raise ValueError(f"{name} is {vector[row]} in row {row}. {remedy}")
@@ -103,7 +111,7 @@ def weights_and_largest(
     weights = number_vector(name, values, length).astype(np.float64, copy=False)
     # As unsigned integers, floats from 0 up keep their order, and the negative, infinite and NaN
     # ones come after them. So one pass over the weights clears nearly all valid input.
-    largest = float(weights.view(np.uint64).max().view(np.float64))
+    largest = weights.item(weights.view(np.uint64).argmax())
     if not 0 < largest <= LARGEST:
         require_between(name, weights, 0, LARGEST, "Pass finite weights of 0 or more.")
         largest = float(weights.max())

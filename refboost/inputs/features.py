@@ -1,14 +1,14 @@
 """X as learners see it: read-only float64, one feature for each column, stored by column."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from refboost._base import Array, Bools, Floats, read_only
+from refboost._base import Array, Bools, Floats, Ints, read_only
 from refboost.inputs.cells import Cells, CellTable, cells_of, tidy
 from refboost.inputs.columns import MISSING, NUMBER, TRUTH, Column, Columns, Mark
 from refboost.inputs.kinds import learn, read
@@ -123,6 +123,34 @@ def features_for(columns: Columns, X: Any) -> Floats:
     return encode(table_of(X), columns)
 
 
+def features_in_any_layout(columns: Columns, X: Any) -> Floats:
+    """`features_for`, but an array that holds the features already is not copied."""
+    table = table_of(X)
+    array = table.numeric
+    if array is None or array.dtype != np.float64 or not _are_plain(columns, array.dtype):
+        return encode(table, columns)
+    blocks = _row_blocks(array.T if array.flags.f_contiguous else array)
+    in_order = _positions(table, columns) == range(table.n_columns)
+    is_ready = in_order and not any(np.isinf(block).any() for block in blocks)
+    return read_only(array) if is_ready else encode(table, columns)
+
+
+def stored_by_column(X: Floats, wanted: Ints | None = None) -> Floats:
+    """X in the layout that kernels read. Columns that are not wanted may hold anything."""
+    if X.flags.f_contiguous:
+        return X
+    stored = np.empty(X.shape, order="F")
+    which = slice(None) if wanted is None else wanted
+    for block, source in zip(_row_blocks(stored), _row_blocks(X), strict=True):
+        block[:, which] = source[:, which]
+    return read_only(stored)
+
+
+def _row_blocks(table: Array) -> Iterator[Array]:
+    step = max(64, 2**15 // table.shape[1])  # a transposition is quick while it fits the cache
+    return (table[start : start + step] for start in range(0, len(table), step))
+
+
 def encoded(X: Any, columns: Columns) -> CellTable:
     """An X that is read once, however many questions are then asked about it."""
     table = table_of(X)
@@ -156,10 +184,8 @@ def in_context(
 
 def _copy_if_plain(source: Array, X: Floats) -> bool:
     """Copy an array of numbers, unless one is so large that it needs the column-wise checks."""
-    step = max(64, 2**15 // source.shape[1])  # a transposition is quick while it fits the cache
-    for start in range(0, len(X), step):
-        block = source[start : start + step]
-        X[start : start + step] = block
+    for own, block in zip(_row_blocks(X), _row_blocks(source), strict=True):
+        own[:] = block
         if source.dtype.kind == "f":
             if np.isinf(block).any():
                 return False

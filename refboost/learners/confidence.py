@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refboost._base import Array, Floats, Record
+from refboost._base import Array, Floats, Record, greatest
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
 from refboost.learners.outputs import labels
 from refboost.learners.protocol import Fit, Hypothesis, Learner, options_of, prepare
@@ -52,7 +52,7 @@ def rated(rate: Callable[[Floats], Floats], learner: Learner, n_classes: int) ->
             if not is_ours and (not callable(hypothesis) or _is_real_valued(hypothesis(X), K)):
                 return hypothesis
             leaves = _leaves(hypothesis, X, K)
-            n_leaves = int(leaves.max()) + 1 if hasattr(hypothesis, "leaves") else K
+            n_leaves = int(greatest(leaves)) + 1 if hasattr(hypothesis, "leaves") else K
             require_within(n_leaves * K, MAX_TABLE_CELLS, "Leaves × classes", "Limit the depth.")
             return Rated(hypothesis, rate(shares_by_pair(leaves, codes, weights, (n_leaves, K))))
 

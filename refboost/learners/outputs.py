@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from refboost._base import Array, Bools, Floats
+from refboost._base import Array, Bools, Floats, greatest, least
 from refboost.learners.protocol import Hypothesis
 
 Outputs: TypeAlias = Callable[[Hypothesis, Floats, int], Array]
@@ -28,6 +28,8 @@ def signs(hypothesis: Hypothesis, X: Floats, n_classes: int) -> Array:
 def labels(hypothesis: Hypothesis, X: Floats, n_classes: int) -> Array:
     """A class index for each row."""
     outputs = numbers(hypothesis, X, n_classes)
+    if outputs.dtype.kind == "i" and 0 <= least(outputs) <= greatest(outputs) < n_classes:
+        return outputs
     valid = (outputs >= 0) & (outputs < n_classes)
     if outputs.dtype.kind == "f":
         valid &= outputs == np.floor(outputs)
@@ -63,13 +65,13 @@ def _finite(hypothesis: Hypothesis, X: Floats, shape: tuple[int, ...]) -> Array:
             f"The learner's hypothesis gave {outputs.dtype} of shape {outputs.shape}. "
             f"It must give numbers of shape {shape}."
         )
-    if outputs.dtype.kind == "f" and not np.isfinite(outputs).all():
+    if outputs.dtype.kind == "f" and np.count_nonzero(np.isfinite(outputs)) < outputs.size:
         raise ValueError("The learner's hypothesis gave nan or inf. It must give finite numbers.")
     return outputs
 
 
 def _coded(outputs: Array, valid: Bools, coding: str) -> Array:
-    if not valid.all():
+    if np.count_nonzero(valid) < len(valid):
         raise ValueError(
             f"The learner's hypothesis gave {outputs[np.argmin(valid)]} for row "
             f"{np.argmin(valid)}. It must give {coding}, like the y that it was given."

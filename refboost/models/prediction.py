@@ -1,22 +1,30 @@
 """Predictions, scores and probabilities: of a whole model, or after each round or member."""
 
+import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, Ints
 from refboost.equations import Tally, add_vote, vote
 from refboost.inputs.arguments import valid_jobs
-from refboost.inputs.ballots import TOTALS_AT_ONCE, Ballots
-from refboost.inputs.features import features_for
+from refboost.inputs.ballots import Ballots
+from refboost.inputs.features import features_for, features_in_any_layout, stored_by_column
 from refboost.inputs.limits import MAX_TABLE_CELLS, require_within
+from refboost.learners.stump.record import Stump
+from refboost.learners.tree.nodes import Tree
 from refboost.models.averages import last
+from refboost.models.parts import parts_of
 from refboost.models.records import Model, as_classifier, as_model
 from refboost.numerics.ties import first_heaviest
 
-ROWS_AT_ONCE = 2**16
+ROWS_AT_ONCE, FEWEST_ROWS = 2**16, 256
+CELLS_AT_ONCE = 2**20  # so that a block stays in the cache from one member to the next
+ROWS_FOR_A_THREAD = 64_000  # of a stump. Below this, threads only wait for each other
+MANY_COLUMNS = 200  # from here on, it pays to find those that the model reads
 
 
 def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> Array:
@@ -27,7 +35,7 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> Array:
     Spec: ADA-VOTE, SAMME-VOTE, BAG-VOTE, R2-MEDIAN
     """
     model = as_model(model)
-    return in_blocks(decide, model, features_for(model.columns, X), n_jobs)
+    return in_blocks(decide, model, features_in_any_layout(model.columns, X), n_jobs)
 
 
 def scores(model: Model, X: Any, *, n_jobs: int | None = None) -> Floats:
@@ -38,7 +46,7 @@ def scores(model: Model, X: Any, *, n_jobs: int | None = None) -> Floats:
     of the vote for the rest. A regressor gives its predictions.
     """
     model = as_model(model)
-    features = features_for(model.columns, X)
+    features = features_in_any_layout(model.columns, X)
     if model.classes is None:
         return in_blocks(decide, model, features, n_jobs)
     totals_shape(model, len(features))
@@ -142,18 +150,39 @@ def in_blocks(
 ) -> Array:
     """Answer for a block of rows at a time, so that memory does not grow with members × rows."""
     average = model.variant.average
-    width = len(model.voters) if average and not average.is_running else max(model.n_classes, 1)
-    step = max(256, min(ROWS_AT_ONCE, TOTALS_AT_ONCE // 4 // width))
-    if valid_jobs(n_jobs) in (None, 1):
-        run: Callable[..., Any] = map
-    else:
-        from joblib import Parallel, delayed, effective_n_jobs
-
-        parallel = Parallel(n_jobs, backend="threading")
-        step = min(step, max(256, -(-len(X) // effective_n_jobs(n_jobs))))
-        run = lambda function, starts: parallel(map(delayed(function), starts))  # noqa: E731
+    width = len(model.voters) if average and not average.is_running else model.n_classes
+    step = max(FEWEST_ROWS, min(ROWS_AT_ONCE, CELLS_AT_ONCE // max(width, X.shape[1])))
+    n_threads, wanted = _n_threads(model, len(X), n_jobs), _columns_read(model, X)
+    step = min(step, math.ceil(len(X) / n_threads))
 
     def answer_block(start: int) -> Array:
-        return answer(model, np.asfortranarray(X[start : start + step]))
+        return answer(model, stored_by_column(X[start : start + step], wanted))
 
-    return np.concatenate([*run(answer_block, range(0, len(X), step))])
+    starts = range(0, len(X), step)
+    if n_threads == 1:
+        return np.concatenate([*map(answer_block, starts)])
+    with ThreadPoolExecutor(n_threads) as pool:
+        return np.concatenate([*pool.map(answer_block, starts)])
+
+
+def _n_threads(model: Model, n_rows: int, n_jobs: int | None) -> int:
+    """As many as were asked for, but no more than have enough to do between two calls of Python."""
+    if valid_jobs(n_jobs) in (None, 1):
+        return 1
+    from joblib import effective_n_jobs
+
+    first = next(parts_of(model)).partition
+    depth = math.log2(np.size(first.feature) + 1) if isinstance(first, Stump | Tree) else math.inf
+    return int(max(1, min(effective_n_jobs(n_jobs), n_rows, n_rows * depth / ROWS_FOR_A_THREAD)))
+
+
+def _columns_read(model: Model, X: Floats) -> Ints | None:
+    """None, unless the model reads so few of many columns that the rest are not worth copying."""
+    if X.shape[1] < MANY_COLUMNS or len(X) < FEWEST_ROWS:
+        return None
+    read: set[int] = set()
+    for part in parts_of(model):
+        read.update(part.columns_used(X.shape[1]))
+        if 2 * len(read) > X.shape[1]:
+            return None
+    return np.array(sorted(read), np.int64)

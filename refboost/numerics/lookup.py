@@ -1,11 +1,11 @@
-"""Reading and filling a small table by a long vector of bytes, as each round of boosting does.
+"""Reading and filling a table by a long vector of places, as each round and each vote does.
 
-numpy would first copy the bytes into 64-bit indices, which costs more than the work itself.
+numpy would first build 64-bit indices, which costs more than the work itself.
 """
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, greatest
 from refboost.numerics.jit import JIT_IS_ON, kernel
 
 ROWS_FOR_KERNELS = 2_000  # below this, nothing would repay their compiling
@@ -15,7 +15,7 @@ def looked_up(table: Floats, places: Array) -> Floats:
     """table[places], as a new array."""
     if table.ndim > 1 or not _is_worth_a_kernel(places):
         return table.take(places, axis=0)
-    padded, found = np.full(256, np.nan), np.empty(len(places))  # so that no byte is out of bounds
+    padded, found = np.zeros(256), np.empty(len(places))  # so that no byte is out of bounds
     padded[: len(table)] = table[:256]
     _look_up(padded, np.ascontiguousarray(places).view(np.uint8), found)
     return found
@@ -24,7 +24,7 @@ def looked_up(table: Floats, places: Array) -> Floats:
 def shares_by_pair(rows: Array, columns: Array, weights: Floats, shape: tuple[int, int]) -> Floats:
     """A table with the share of the weight that has each row and column."""
     total = weights.sum()
-    if _is_worth_a_kernel(rows) and 0 <= rows.min() <= rows.max() < shape[0]:
+    if _is_worth_a_kernel(rows) and greatest(rows.view(np.uint8)) < shape[0]:
         table = np.zeros(shape)
         _add_by_pair(np.ascontiguousarray(rows), columns, weights, total, table)
         return table
@@ -32,6 +32,15 @@ def shares_by_pair(rows: Array, columns: Array, weights: Floats, shape: tuple[in
     return (
         np.bincount(cells, weights / total, shape[0] * shape[1]).astype(np.float64).reshape(shape)
     )
+
+
+def add_to_each_row(table: Floats, columns: Array, amount: float) -> None:
+    """table[i, columns[i]] += amount, for each row i."""
+    is_long = JIT_IS_ON and len(columns) >= ROWS_FOR_KERNELS and columns.shape == table.shape[:1]
+    if is_long and columns.dtype.kind == "i":
+        _add_to_each_row(table, columns, float(amount))
+    else:
+        table[np.arange(len(columns)), columns] += amount
 
 
 def _is_worth_a_kernel(places: Array) -> bool:
@@ -48,3 +57,10 @@ def _look_up(table: Floats, places: Array, found: Floats) -> None:
 def _add_by_pair(rows: Array, columns: Array, weights: Floats, total: float, table: Floats) -> None:
     for i in range(len(rows)):
         table[np.uint64(rows[i]), np.uint64(columns[i])] += weights[i] / total
+
+
+@kernel
+def _add_to_each_row(table: Floats, columns: Array, amount: float) -> None:
+    last = np.uint64(table.shape[1] - 1)  # callers check their columns; this keeps memory safe
+    for i in range(len(columns)):
+        table[i, min(np.uint64(columns[i]), last)] += amount

@@ -22,4 +22,5 @@ def first_heaviest(totals: Floats, band: float) -> Array:
     """
     if totals.ndim == 1:
         return (totals > band).astype(np.int64)
-    return np.asarray(np.argmax(totals >= totals.max(axis=1, keepdims=True) - band, axis=1))
+    best = totals[np.arange(len(totals)), totals.argmax(axis=1)]  # max is slow along short rows
+    return np.asarray(np.argmax(totals >= best[:, None] - band, axis=1))

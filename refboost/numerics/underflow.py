@@ -5,13 +5,13 @@ Weights are never floored or clipped, so a row can come back from any depth.
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, least
 
 SMALLEST = 1e-280  # a weight above this has all of its digits, with room to spare
 
 
 def is_near(weights: Floats) -> bool:
-    return bool(weights.min() <= SMALLEST)
+    return bool(least(weights) <= SMALLEST)
 
 
 def starting_logs(weights: Floats, sample_weight: Floats | None) -> Floats | None:

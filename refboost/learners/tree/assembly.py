@@ -16,26 +16,26 @@ def assemble(
 ) -> Tree:  # fmt: skip
     left, total = nodes["left"].copy(), nodes["weight"][0]
     is_split = left > 0
-    splits = np.flatnonzero(is_split)
+    (splits,) = is_split.nonzero()
     split_nodes = nodes.take(splits)
 
-    def at_splits(values: Array, at_leaves: int = 0) -> Array:
-        spread = np.full(len(nodes), at_leaves, values.dtype)
+    def at_splits(values: Array) -> Array:
+        spread = np.zeros(len(nodes), values.dtype)
         spread[splits] = values
         return spread
 
     threshold, gap = _thresholds(split_nodes, columns, is_random=is_random)
     extras, has_subset = {}, n_levels.take(split_nodes["feature"]) > 0
-    if has_subset.any():
+    if np.count_nonzero(has_subset):
         threshold[has_subset] = gap[has_subset] = 0
         extras = _subsets(nodes, splits[has_subset], rows, columns)
-    impure = np.flatnonzero(~(is_split | nodes["is_pure"]))
+    (impure,) = (~(is_split | nodes["is_pure"])).nonzero()
     if len(impure):
         extras["leaf_cost"] = np.where(is_split, 0.0, nodes["cost"] / total)
         if labels is not None:
             extras |= _shares(p, nodes, impure, rows, labels)
     return Tree(
-        at_splits(split_nodes["feature"], -1),
+        at_splits(split_nodes["feature"] + 1) - 1,
         at_splits(threshold),
         at_splits(split_nodes["missing_left"]),
         left,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refboost._base import Array, Floats, Ints
+from refboost._base import Array, Floats, Ints, greatest
 from refboost.inputs.arguments import relative_weights, valid_seed
 from refboost.inputs.limits import MAX_ROWS
 from refboost.learners.options import TreeOptions
@@ -44,7 +44,7 @@ def fit_tree(data: Prepared, weights: Floats, seed: int) -> Tree:
     options = data.options
     weights = relative_weights("weights", weights, len(data.targets))
     # Dividing by a power of two is exact, so that the counts of a bootstrap sample keep exact sums.
-    weights = weights / math.ldexp(1.0, math.frexp(weights.max())[1])
+    weights = weights / math.ldexp(1.0, math.frexp(greatest(weights))[1])
     # The kernel counts entropy in nats, and the options in bits, as scikit-learn's do.
     scale = math.sqrt(math.log(2)) if options.criterion == "entropy" else 1.0
     problem = _problem(data, weights, valid_seed(seed), scale)
@@ -83,7 +83,7 @@ def _grow(data: Prepared, problem: Problem) -> tuple[Array, Scratch]:
     s = scratch(problem, n_classes, logs)
     n, levels = len(s.rows), None
     is_guarded, is_random = options.categories == "auto", options.splitter == "random"
-    if data.n_levels.any():
+    if np.count_nonzero(data.n_levels):
         levels = level_scratch(
             data.n_levels, n, n_classes, is_guarded=is_guarded, is_random=is_random
         )
@@ -104,7 +104,7 @@ def _shortcuts(data: Prepared, weights: Floats) -> tuple[Shortcuts | None, Float
     """
     looks_up = data.options.criterion == "entropy" and data.options.splitter == "best"
     top_rank = data.ranked.top_rank
-    if data.columns.size < CELLS_FOR_SHORTCUTS or not (looks_up or top_rank.max() > 0):
+    if data.columns.size < CELLS_FOR_SHORTCUTS or not (looks_up or greatest(top_rank) > 0):
         return None, np.empty(0)
     count_weight, logs = _count_logs(weights) if looks_up else (0.0, np.empty(0))
     return Shortcuts(top_rank, data.ranked.marks, count_weight), logs

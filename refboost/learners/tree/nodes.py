@@ -180,7 +180,7 @@ def _require(holds: Any, what: str) -> None:
 
 
 def _alike(*arrays: Array) -> bool:
-    return all(array.shape == (arrays[0].size,) for array in arrays)
+    return {array.shape for array in arrays} == {(arrays[0].size,)}
 
 
 def _check_nodes(t: Tree) -> None:
@@ -191,12 +191,12 @@ def _check_nodes(t: Tree) -> None:
         ),
         "arrays of one length, with an entry for each node",
     )
-    splits = np.flatnonzero(t.feature >= 0)
+    (splits,) = (t.feature >= 0).nonzero()
     children = t.left.take(splits)
     _require(
         len(t.feature) == 2 * len(splits) + 1
-        and (children > splits).all()
-        and (np.sort(children) == np.arange(1, len(t.feature), 2)).all(),
+        and not np.count_nonzero(children <= splits)
+        and not np.count_nonzero(np.sort(children) != np.arange(1, len(t.feature), 2)),
         "each node but the root to follow exactly one parent",
     )
     _require(0 < t.scale < math.inf, "a positive, finite scale")

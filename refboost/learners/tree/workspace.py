@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, greatest
 
 
 class Problem(NamedTuple):
@@ -120,7 +120,7 @@ class LevelScratch(NamedTuple):
 
 
 def scratch(p: Problem, n_classes: int, logs: Floats) -> Scratch:
-    rows, n_features = np.flatnonzero(p.weights > 0).astype(np.uint32), len(p.ranks)
+    rows, n_features = (p.weights > 0).nonzero()[0].astype(np.uint32), len(p.ranks)
     n, search = len(rows), np.zeros(1, SEARCH)
     search["root_scale"] = 1.0
     return Scratch(
@@ -138,7 +138,7 @@ def scratch(p: Problem, n_classes: int, logs: Floats) -> Scratch:
         bits=np.empty(2 * n + 1, np.uint64),
         offset=np.empty(2 * n + 1, np.uint32),
         sums=np.empty((4, n)),
-        scores=np.empty((3, 2 * n + 127) if p.missing_rank.max() >= 0 else (1, n + 127)),
+        scores=np.empty((3, 2 * n + 127) if greatest(p.missing_rank) >= 0 else (1, n + 127)),
         cell_group=np.empty(n, np.uint32),
         cell_label=np.empty(2 * n, np.uint32),
         cell_weight=np.empty(2 * n),
