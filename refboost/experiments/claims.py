@@ -118,9 +118,9 @@ def beyond_zero() -> Document:
     X, X_test, y, y_test = datasets.hastie_split()
     fit = partial(rb.adaboost, X, y, learner=rb.trees(max_depth=6))
     stages = rb.staged_predict(fit(400), X)
-    first_flawless = next(m for m, labels in enumerate(stages, 1) if (labels == y).all())
+    first_perfect = next(m for m, labels in enumerate(stages, 1) if (labels == y).all())
     rows = []
-    for n_rounds in sorted({1, first_flawless, 100, 400}):
+    for n_rounds in sorted({1, first_perfect, 100, 400}):
         model = fit(n_rounds)
         errors = (1 - n_right(model, *part) / len(part[1]) for part in ((X, y), (X_test, y_test)))
         rows.append(
@@ -128,6 +128,6 @@ def beyond_zero() -> Document:
         )
     return Document((
         "Claim: the test error can keep falling after the training error has reached 0.",
-        f"AdaBoost, trees of depth 6, Hastie 10.2. Round {first_flawless} first fits every row.",
+        f"AdaBoost, trees of depth 6, Hastie 10.2. Round {first_perfect} first fits every row.",
         table(["Rounds", "Training error", "Test error", "Smallest margin"], rows),
     ))  # fmt: skip

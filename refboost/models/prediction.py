@@ -171,8 +171,8 @@ def _n_threads(model: Model, n_rows: int, n_jobs: int | None) -> int:
         return 1
     from joblib import effective_n_jobs
 
-    first = next(parts_of(model)).partition
-    depth = math.log2(np.size(first.feature) + 1) if isinstance(first, Stump | Tree) else math.inf
+    first: Any = next(parts_of(model)).partition
+    depth = math.log2(np.size(first.feature) + 1) if type(first) in (Stump, Tree) else math.inf
     return int(max(1, min(effective_n_jobs(n_jobs), n_rows, n_rows * depth / ROWS_FOR_A_THREAD)))
 
 
