@@ -134,7 +134,7 @@ def test_parquet_and_other_layouts_at_prediction(run):
         (b"PK\x03\x04 and no more", "damaged"),
         (CLEAN.replace("green", "green\0"), "Line 6 holds a NUL"),
         (b"PAR1 and no more", "damaged"),
-        (gzip.compress(CLEAN.encode())[:40], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:40], "damaged"),
         ('a,kind\n"1,500",x\n"2,250",y\n', "decimals or thousands"),
         ("a,kind\n01/02/2024,x\n03/02/2024,y\n", "--date-order"),
         ("a,kind\n9007199254740992,x\n9007199254740993,y\n", "cannot tell apart"),
