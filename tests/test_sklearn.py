@@ -23,6 +23,7 @@ from strategies import line, noisy
 
 import refboost as rb
 from refboost import sklearn as ours
+from refboost.models import prediction
 
 NAMES = [name for name in ours.__all__ if name[0].isupper()]
 
@@ -142,10 +143,11 @@ def test_the_parameters_that_leave_the_model_alone(name, monkeypatch, capsys):
     assert busy.model_.algorithm in capsys.readouterr().err
     assert 0.2 < busy.oob_score_ < 0.9
     monkeypatch.setattr(rb.Tree, "leaves", watched(leaves))
+    monkeypatch.setattr(prediction, "ROWS_FOR_A_THREAD", 1)
     for method in ("predict", "predict_proba")[: 1 + is_classifier(plain)]:
         threads.clear()
         assert np.array_equal(getattr(busy, method)(X), getattr(plain, method)(X))
-        assert len(threads) > 1
+        assert threads - {threading.get_ident()}
     assert not hasattr(busy.set_params(oob_score=False).fit(X, y), "oob_score_")
 
 

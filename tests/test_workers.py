@@ -50,6 +50,17 @@ def test_dask_gives_the_same_model_and_prepares_once_for_each_batch(tmp_path):
     assert len((tmp_path / "preparations").read_text()) == 4
 
 
+@pytest.mark.spec("BAG-WORKERS")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # of fork, from Python 3.12
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+def test_processes_give_the_same_model(backend):
+    expected = forest()
+    with joblib.parallel_config(backend=backend):
+        model = forest(n_jobs=2)
+        assert np.array_equal(rb.predict(model, X, n_jobs=2), rb.predict(expected, X))
+    assert model == expected
+
+
 @pytest.mark.spec("STUMP-BLOCKS")
 def test_threads_across_features_give_the_same_model():
     assert boosted(n_jobs=2) == boosted(n_jobs=3) == boosted(n_jobs=-1) == boosted()
