@@ -1,4 +1,4 @@
-"""Array types, and the base of the immutable records that hold arrays."""
+"""Array types and helpers, and the base of the immutable records that hold arrays."""
 
 from dataclasses import fields
 from typing import Any, TypeAlias, TypeVar
@@ -28,6 +28,12 @@ def least(vector: Array) -> Any:
 
 def greatest(vector: Array) -> Any:
     return vector.item(vector.argmax())
+
+
+def spans(first: Array, count: Array) -> tuple[Ints, Ints]:
+    """The ranges first[k], ..., first[k] + count[k] − 1 end to end: each entry's k, and itself."""
+    owner = np.repeat(np.arange(len(count)), count)
+    return owner, np.arange(len(owner)) + np.repeat(first - (np.cumsum(count) - count), count)
 
 
 class Record:

@@ -16,7 +16,7 @@ from refboost.inputs.ballots import Ballots, checked_ballots
 from refboost.numerics import overflow
 from refboost.numerics.exponentials import exp_of_product
 from refboost.numerics.generator import uniforms
-from refboost.numerics.lookup import add_to_each_row
+from refboost.numerics.lookup import add_to_each_row, count_at_most
 from refboost.numerics.ties import first_heaviest, tie_band
 
 
@@ -86,7 +86,7 @@ def bootstrap_sample(
     if weights is None:
         return (u * n).astype(np.int64)
     cumulative = np.cumsum(weights)
-    return np.asarray(np.searchsorted(cumulative, u * cumulative[-1], side="right"))
+    return count_at_most(cumulative, u * cumulative[-1])
 
 
 class Tally(NamedTuple):

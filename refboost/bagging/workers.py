@@ -12,7 +12,7 @@ def fit_members(job: tuple[Any, ...], numbers: range, n_jobs: int | None) -> Ite
 
     Spec: BAG-WORKERS
     """
-    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib import Parallel, delayed
     from joblib.parallel import get_active_backend
 
     backend, _ = get_active_backend(prefer="threads")
@@ -20,7 +20,7 @@ def fit_members(job: tuple[Any, ...], numbers: range, n_jobs: int | None) -> Ite
     streams = getattr(backend, "supports_return_generator", False)
     return_as = "generator" if streams else "list"
     parallel = Parallel(n_jobs, prefer="threads", return_as=return_as, batch_size=1)
-    n_workers = effective_n_jobs(parallel.n_jobs)
+    n_workers = backend.effective_n_jobs(parallel.n_jobs)
     if n_workers == 1 or getattr(backend, "supports_sharedmem", False):
         # Threads share the prepared data. One member to a task lets Ctrl-C through promptly.
         yield from parallel(map(delayed(bag(*job)), numbers))

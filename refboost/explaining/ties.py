@@ -8,10 +8,10 @@ import numpy as np
 
 from refboost._base import Floats
 from refboost.analysis.cuts import SortedColumns, SubsetCuts, impurity, side_sums, subset_cuts
-from refboost.learners.sorting import midpoint
 from refboost.learners.stump.learner import StumpLearner
 from refboost.learners.stump.record import Stump, constant
 from refboost.learners.subsets import Subset
+from refboost.learners.tree.layout import midpoint
 from refboost.numerics.ties import tie_band
 
 

@@ -1,8 +1,8 @@
-"""What stumps and trees share: sorting the columns once, and placing a threshold."""
+"""Sorting the columns, which stumps and trees do once for a whole ensemble."""
 
 import numpy as np
 
-from refboost._base import Floats, Ints
+from refboost._base import Floats, Ints, spans
 
 BATCH_CELLS = 2**16  # enough to hide the cost of a numpy call, and few enough to stay in the cache
 
@@ -28,22 +28,15 @@ def sort_columns(columns: Floats) -> tuple[Ints, Floats]:
     keys &= ~row_mask
     keys |= np.arange(n)
     keys.sort()
-    keys &= row_mask
-    cells = keys + n * np.arange(n_features)[:, None] if n_features > 1 else keys
+    rows = keys & row_mask
+    cells = rows + n * np.arange(n_features)[:, None] if n_features > 1 else rows
     values = columns.take(cells, mode="wrap")
     # Values that differ only in the bits that were cut off may still be out of order.
-    for f in np.flatnonzero((values[:, 1:] < values[:, :-1]).any(axis=1)):
-        repair = np.argsort(values[f], kind="stable")
-        keys[f], values[f] = keys[f].take(repair), values[f].take(repair)
-    return keys, values
-
-
-def midpoint(low: Floats | float, high: Floats | float) -> Floats:
-    """The threshold between two neighbouring values, with low ≤ t < high at any magnitude.
-
-    An infinite `high` stands for the missing values, and gives an infinite threshold.
-
-    Spec: SPLIT-THRESHOLD
-    """
-    middle = low / 2 + high / 2  # low + high could overflow
-    return np.where((middle < high) | (high == np.inf), middle, low)
+    falls = values[:, 1:] < values[:, :-1]
+    for f in np.flatnonzero(falls.any(axis=1)):
+        leading = np.unique(keys[f, 1:][falls[f]] & ~row_mask)
+        first, stop = keys[f].searchsorted(leading), keys[f].searchsorted(leading | row_mask)
+        _, places = spans(first, stop - first)
+        repair = places[np.argsort(values[f, places], kind="stable")]
+        rows[f, places], values[f, places] = rows[f, repair], values[f, repair]
+    return rows, values

@@ -167,13 +167,14 @@ def in_blocks(
 
 def _n_threads(model: Model, n_rows: int, n_jobs: int | None) -> int:
     """As many as were asked for, but no more than have enough to do between two calls of Python."""
-    if valid_jobs(n_jobs) in (None, 1):
+    if (asked := valid_jobs(n_jobs) or 1) == 1:
         return 1
-    from joblib import effective_n_jobs
+    from joblib import cpu_count
 
+    asked = asked if asked > 0 else cpu_count() + 1 + asked  # as joblib counts
     first: Any = next(parts_of(model)).partition
     depth = math.log2(np.size(first.feature) + 1) if type(first) in (Stump, Tree) else math.inf
-    return int(max(1, min(effective_n_jobs(n_jobs), n_rows, n_rows * depth / ROWS_FOR_A_THREAD)))
+    return int(max(1, min(asked, n_rows, n_rows * depth / ROWS_FOR_A_THREAD)))
 
 
 def _columns_read(model: Model, X: Floats) -> Ints | None:

@@ -1,11 +1,11 @@
-"""Reading and filling a table by a long vector of places, as each round and each vote does.
+"""Reading, filling and searching a table for many rows, as each round and each vote does.
 
-numpy would first build 64-bit indices, which costs more than the work itself.
+Each function gives numpy's bits, and spares its 64-bit indices or its branches.
 """
 
 import numpy as np
 
-from refboost._base import Array, Floats, greatest
+from refboost._base import Array, Floats, Ints, greatest
 from refboost.numerics.jit import JIT_IS_ON, kernel
 
 ROWS_FOR_KERNELS = 2_000  # below this, nothing would repay their compiling
@@ -43,6 +43,15 @@ def add_to_each_row(table: Floats, columns: Array, amount: float) -> None:
         table[np.arange(len(columns)), columns] += amount
 
 
+def count_at_most(rising: Floats, limits: Floats) -> Ints:
+    """For each limit, how many of the rising values are at or below it."""
+    if not JIT_IS_ON or len(limits) < ROWS_FOR_KERNELS:
+        return np.asarray(np.searchsorted(rising, limits, side="right"))
+    counts = np.zeros(len(limits), np.int64)
+    _count_at_most(rising, limits, counts)
+    return counts
+
+
 def _is_worth_a_kernel(places: Array) -> bool:
     return JIT_IS_ON and places.itemsize == 1 and len(places) >= ROWS_FOR_KERNELS
 
@@ -57,6 +66,17 @@ def _look_up(table: Floats, places: Array, found: Floats) -> None:
 def _add_by_pair(rows: Array, columns: Array, weights: Floats, total: float, table: Floats) -> None:
     for i in range(len(rows)):
         table[np.uint64(rows[i]), np.uint64(columns[i])] += weights[i] / total
+
+
+@kernel
+def _count_at_most(rising: Floats, limits: Floats, counts: Ints) -> None:
+    """Bisect for all limits in step, so that none waits for a mispredicted branch of another."""
+    n_left = len(rising)  # each count is too low by at most this
+    while n_left > 0:
+        half = (n_left + 1) // 2
+        for i in range(len(limits)):
+            counts[i] += half * (rising[np.uint64(counts[i] + half - 1)] <= limits[i])
+        n_left -= half
 
 
 @kernel

@@ -85,6 +85,15 @@ def test_the_lookup_kernels_give_numpys_bits(seed, extra, n_leaves, n_classes):
     assert np.array_equal(totals, expected)
 
 
+@pytest.mark.compiled
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=70))
+def test_bisecting_in_step_is_numpys_search(steps):
+    rising = np.cumsum(steps, dtype=float)
+    limits = np.resize(np.arange(-1, rising[-1] + 1, 0.5), lookup.ROWS_FOR_KERNELS)
+    expected = np.searchsorted(rising, limits, side="right")
+    assert np.array_equal(lookup.count_at_most(rising, limits), expected)
+
+
 BOOSTING = [name for name, variant in VARIANTS.items() if isinstance(variant, Boosting)]
 
 

@@ -34,6 +34,7 @@ PATHS = {  # the sizes from which blocks are used, and from which the screen and
     "blocks": (0, math.inf),
     "screen": (math.inf, 0),
     "both": (0, 0),
+    "fine blocks": (0, math.inf),
 }
 random_states = st.integers(0, 2**32 - 1).map(np.random.RandomState)
 
@@ -43,6 +44,7 @@ def search(data, criterion, path="plain", levels=(), **options):
     learner = replace(rb.stumps(criterion, **options), levels=tuple(levels))
     with (
         mock.patch.multiple(presorting, ROWS_FOR_BLOCKS=rows, CELLS_FOR_SCREEN=cells),
+        mock.patch.object(presorting, "ROWS_FOR_FINE_BLOCKS", 0 if "fine" in path else math.inf),
         mock.patch.object(threads, "CELLS_FOR_THREADS", 0),
         mock.patch.multiple(two_classes, ROWS_FOR_CHUNKS=cells, FEW_STRETCHES=0),
     ):
@@ -228,7 +230,8 @@ def test_blocks_are_even_and_end_where_a_value_ends():
 def test_every_block_and_every_feature_can_hold_the_best_cut():
     for cut in (1, 2, 3, 300, 506, 507):
         data = Data(line(508), (np.arange(508) >= cut).astype(int), np.ones(508))
-        assert search(data, "error", "blocks").threshold == cut - 0.5
+        for path in ("blocks", "fine blocks"):
+            assert search(data, "error", path).threshold == cut - 0.5
     X = np.random.RandomState(0).rand(127, 9)
     for f in range(9):
         data = Data(X, (X[:, f] > 0.5).astype(int), np.ones(127))

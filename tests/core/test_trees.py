@@ -25,8 +25,9 @@ from tree_oracle import CRITERIA, assert_is_grown_from_the_spec, grown, nodes_of
 import refboost as rb
 from refboost import exact
 from refboost.learners import sorting
-from refboost.learners.sorting import midpoint, sort_columns
+from refboost.learners.sorting import sort_columns
 from refboost.learners.tree import chance, fitting
+from refboost.learners.tree.layout import midpoint
 from refboost.numerics.jit import JIT_IS_ON
 
 limits = st.fixed_dictionaries(
@@ -46,7 +47,7 @@ limits = st.fixed_dictionaries(
 def test_a_threshold_lies_between_its_neighbours(a, b):
     low, high = min(a, b), max(a, b)
     if low < high:
-        threshold = float(midpoint(low, high))
+        threshold = midpoint(low, high)
         assert low <= threshold < high
         assert abs(Fraction(threshold) - (Fraction(low) + Fraction(high)) / 2) <= max(
             math.ulp(threshold), 1e-323
@@ -60,6 +61,16 @@ cells = st.sampled_from([*EXTREMES, math.nan, -math.nan, -1.0]) | finite
 @given(st.integers(1, 9).flatmap(lambda n: st.lists(vectors(cells, n), min_size=1, max_size=4)))
 def test_columns_are_sorted_stably_with_the_gaps_last(columns):
     rows, values = sort_columns(np.array(columns))
+    assert np.array_equal(rows, np.argsort(columns, kind="stable"))
+    assert np.array_equal(values, np.sort(columns), equal_nan=True)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(2, 130))
+def test_values_that_differ_in_their_last_bits_are_sorted_too(seed, n):
+    random = np.random.RandomState(seed)
+    columns = random.choice([-3.0, 0, 1, 2, 1e300, math.nan], (3, n))
+    columns += random.randint(0, 2 * n, columns.shape) * np.spacing(columns)
+    rows, values = sort_columns(columns)
     assert np.array_equal(rows, np.argsort(columns, kind="stable"))
     assert np.array_equal(values, np.sort(columns), equal_nan=True)
 

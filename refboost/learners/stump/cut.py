@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from refboost._base import Array
-from refboost.learners.sorting import midpoint
 from refboost.learners.stump.record import Shares, Stump, constant
 from refboost.learners.subsets import Subset
+from refboost.learners.tree.layout import midpoint
 
 
 class Cut(NamedTuple):
@@ -45,7 +45,7 @@ def stump_of(
     elif math.isnan(high):
         threshold = math.inf
     else:
-        threshold = float(midpoint(low, high))
+        threshold = midpoint(low, high)
         gap = min(threshold - low, high - threshold)
     return Stump(
         feature, threshold, labels[classes[0]], labels[classes[1]],

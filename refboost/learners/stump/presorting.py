@@ -11,6 +11,8 @@ from refboost.learners.stump.kernel import IS_LAST, IS_POS, Stretches
 from refboost.learners.stump.threads import Threads
 
 N_BLOCKS = 128  # so that a block and a class fit in a byte; the last block is for missing values
+N_FINE_BLOCKS = 512  # slower to sum, but they leave fewer rows to visit out of order,
+ROWS_FOR_FINE_BLOCKS = 500_000  # which pays once the weights no longer fit in the cache
 ROWS_FOR_BLOCKS = 500  # below this, the plain sweep is as quick
 CELLS_FOR_SCREEN = 30_000  # likewise
 ROWS_FOR_SCREEN = 500  # it moves so many rows in the time that bounding a feature's blocks takes
@@ -68,8 +70,9 @@ def presort(columns: Floats, features: Ints, is_pos: Array, threads: Threads) ->
     entries, skips = np.empty(shape, np.uint32), np.empty((p, 4), np.int64)
     blocks = None
     if n >= ROWS_FOR_BLOCKS:
-        edges, has_cuts = np.empty((p, N_BLOCKS), np.int64), np.zeros((p, N_BLOCKS), np.bool_)
-        blocks = Blocks(np.empty(shape, np.uint8), edges, has_cuts)
+        count = N_BLOCKS if n < ROWS_FOR_FINE_BLOCKS else N_FINE_BLOCKS
+        edges, has_cuts = np.empty((p, count), np.int64), np.zeros((p, count), np.bool_)
+        blocks = Blocks(np.empty(shape, np.min_scalar_type(2 * count - 1)), edges, has_cuts)
 
     def enter(batch: Batch) -> None:
         some, rows, is_last, n_present = batch
@@ -115,14 +118,15 @@ def _runs(is_last: Bools) -> _Runs:
 def _fill(blocks: Blocks, runs: _Runs, rows: Array, n_present: Ints, is_pos: Array) -> None:
     """Blocks start at even steps, each moved to the nearer end of its run of equal values. So
     equal values share a block, and a long run has one to itself."""
-    steps = np.arange(N_BLOCKS - 1) * n_present[:, None] // (N_BLOCKS - 1)
+    count = blocks.edges.shape[1]
+    steps = np.arange(count - 1) * n_present[:, None] // (count - 1)
     run, start, stop = runs.around(steps)
     moves_up = steps - start > stop - steps
     blocks.edges[:, :-1], blocks.edges[:, -1] = np.where(moves_up, stop, start), n_present
     second_run = runs.bounds.take(run + moves_up + 1, mode="clip") - runs.offsets
     blocks.has_cuts[:, :-1] = second_run < blocks.edges[:, 1:]
     sizes = np.diff(blocks.edges, append=rows.shape[1])
-    codes = np.tile(np.arange(0, 2 * N_BLOCKS, 2, dtype=np.uint8), len(rows))
+    codes = np.tile(np.arange(0, 2 * count, 2, dtype=blocks.codes.dtype), len(rows))
     blocks.codes.ravel()[(rows + runs.offsets).ravel()] = np.repeat(codes, sizes.ravel())
     blocks.codes[:] += is_pos
 

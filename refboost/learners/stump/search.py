@@ -16,7 +16,7 @@ from refboost.learners.stump.kernel import (
     unsplit_cost,
 )
 from refboost.learners.stump.levels import Categories, list_levels, rate, subset_cut
-from refboost.learners.stump.presorting import N_BLOCKS, Blocks, SortedData, presort
+from refboost.learners.stump.presorting import Blocks, SortedData, presort
 from refboost.learners.stump.shortcuts import promising_blocks, screen, sum_blocks, tighten_bounds
 from refboost.learners.stump.threads import Threads
 from refboost.numerics.ties import tie_band
@@ -148,7 +148,8 @@ def _promising(
     missing: Floats, totals: Floats,
 ) -> Stretches:  # fmt: skip
     """The search by bounds: one stretch for each block that can still win or tie."""
-    sums, room = np.zeros((len(features), 2 * N_BLOCKS)), len(features) * N_BLOCKS
+    n_blocks = blocks.edges.shape[1]
+    sums, room = np.zeros((len(features), 2 * n_blocks)), len(features) * n_blocks
     problem.threads.share(
         lambda some: sum_blocks(blocks.codes, features[some], weights, sums[some]),
         len(features),
@@ -156,7 +157,7 @@ def _promising(
     )
     found = Stretches(np.empty((room, 3), np.int64), np.empty((room, 2)))
     count = promising_blocks(
-        features, sums.reshape(-1, N_BLOCKS, 2), blocks.edges, blocks.has_cuts,
+        features, sums.reshape(-1, n_blocks, 2), blocks.edges, blocks.has_cuts,
         problem.criterion, band, missing, totals, found, np.empty(room),
     )  # fmt: skip
     return Stretches(found.where[:count], found.before[:count])
@@ -173,7 +174,7 @@ def _tightened(problem: Problem, found: Candidates, weights: Floats, band: float
             missing, totals, problem.criterion, bounds[some], to_beat[some],
         )  # fmt: skip
 
-    n_rows = len(bounds) * len(weights) // N_BLOCKS
+    n_rows = int(np.diff(stretches.where[:, 1:]).sum())
     problem.threads.share(tighten, len(bounds), 3 * n_rows)  # each is as slow as three cells
     is_kept = bounds <= to_beat.min() + 2 * band * totals[0].sum()
     return found._replace(stretches=Stretches(*(array[is_kept] for array in stretches)))

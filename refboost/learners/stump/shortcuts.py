@@ -49,7 +49,7 @@ def screen(
 
 @kernel
 def sum_blocks(codes: Array, features: Array, weights: Floats, sums: Floats) -> None:
-    """Add each row's weight to its block and class, which are one byte of `codes`.
+    """Add each row's weight to its block and class, which are one number in `codes`.
 
     Four features share a pass, so that each weight is loaded once for the four.
     """

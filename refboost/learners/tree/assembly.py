@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from refboost._base import Array, Floats
+from refboost._base import Array, Floats, spans
 from refboost.inputs.limits import MAX_ROWS
-from refboost.learners.sorting import midpoint
-from refboost.learners.tree.nodes import Tree, spans
+from refboost.learners.tree.layout import lay_out
+from refboost.learners.tree.nodes import Tree
 from refboost.learners.tree.summaries import sum_leaf_classes
 from refboost.learners.tree.workspace import Problem
 
@@ -14,51 +14,26 @@ def assemble(
     p: Problem, nodes: Array, rows: Array, columns: Floats, labels: Array | None,
     n_levels: Array, scale: float, *, is_random: bool,
 ) -> Tree:  # fmt: skip
-    left, total = nodes["left"].copy(), nodes["weight"][0]
-    is_split = left > 0
-    (splits,) = is_split.nonzero()
-    split_nodes = nodes.take(splits)
-
-    def at_splits(values: Array) -> Array:
-        spread = np.zeros(len(nodes), values.dtype)
-        spread[splits] = values
-        return spread
-
-    threshold, gap = _thresholds(split_nodes, columns, is_random=is_random)
-    extras, has_subset = {}, n_levels.take(split_nodes["feature"]) > 0
-    if np.count_nonzero(has_subset):
-        threshold[has_subset] = gap[has_subset] = 0
-        extras = _subsets(nodes, splits[has_subset], rows, columns)
-    (impure,) = (~(is_split | nodes["is_pure"])).nonzero()
-    if len(impure):
-        extras["leaf_cost"] = np.where(is_split, 0.0, nodes["cost"] / total)
-        if labels is not None:
-            extras |= _shares(p, nodes, impure, rows, labels)
-    return Tree(
-        at_splits(split_nodes["feature"] + 1) - 1,
-        at_splits(threshold),
-        at_splits(split_nodes["missing_left"]),
-        left,
-        nodes["value"].copy() if labels is None else labels.take(nodes["value"].astype(np.int64)),
-        nodes["weight"] / total,
-        at_splits(split_nodes["gain"] / total),
-        n_rows=nodes["stop"] - nodes["start"],
-        gap=at_splits(gap),
-        scale=scale,
-        **extras,
+    n, left, total = len(nodes), nodes["left"].copy(), nodes["weight"][0]
+    feature, missing_left = np.zeros(n, np.int32), np.zeros(n, np.bool_)
+    threshold, gain, gap = np.zeros(n), np.zeros(n), np.zeros(n, np.float32)
+    n_subsets, n_mixed = lay_out(
+        nodes, columns, n_levels, is_random, feature, threshold, missing_left, gain, gap
     )
-
-
-def _thresholds(splits: Array, columns: Floats, *, is_random: bool) -> tuple[Floats, Array]:
-    """Each split's threshold, and how far it can move and pass no row. A subset's mean nothing."""
-    column_start = splits["feature"] * np.int64(columns.shape[1])
-    low, high = (columns.take(column_start + splits[row]) for row in ("row_below", "row_above"))
-    high[np.isnan(high)] = np.inf
-    threshold = splits["threshold"].copy() if is_random else midpoint(low, high)
-    with np.errstate(over="ignore", invalid="ignore"):
-        gap = np.minimum(np.abs(threshold - low), np.abs(high - threshold))
-    short = np.minimum(gap, 1e38) * (1 - 2.0**-23)  # since float32 may round up
-    return threshold, np.where((gap > 1e-37) & (threshold < np.inf), short, 0.0).astype(np.float32)
+    extras = {}
+    if n_subsets:
+        (splits,) = ((left > 0) & (n_levels.take(feature) > 0)).nonzero()
+        extras |= _subsets(nodes, splits, rows, columns)
+    if n_mixed:
+        extras["leaf_cost"] = np.where(left > 0, 0.0, nodes["cost"] / total)
+        if labels is not None:
+            (mixed,) = ((left == 0) & ~nodes["is_pure"]).nonzero()
+            extras |= _shares(p, nodes, mixed, rows, labels)
+    value = nodes["value"].copy() if labels is None else labels[nodes["value"].astype(np.int64)]
+    return Tree(
+        feature, threshold, missing_left, left, value, nodes["weight"] / total, gain,
+        n_rows=nodes["stop"] - nodes["start"], gap=gap, scale=scale, **extras,
+    )  # fmt: skip
 
 
 def _subsets(nodes: Array, splits: Array, rows: Array, columns: Floats) -> dict[str, Array]:

@@ -3,21 +3,25 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from refboost._base import Array, Bools, Floats, Ints, Record
+from refboost._base import Array, Bools, Floats, Ints, Record, read_only, spans
 from refboost.inputs.limits import MAX_ROWS
 from refboost.learners.protocol import by_columns
 from refboost.learners.subsets import Subset
 from refboost.learners.tree.descend import Subsets, add_up, find_leaves
 
-_NO_INTS: Callable[[], Array] = partial(np.empty, 0, np.int32)
-_NO_FLOATS: Callable[[], Array] = partial(np.empty, 0, np.float64)
-_NO_BOOLS: Callable[[], Array] = partial(np.empty, 0, np.bool_)
+
+def _none(dtype: type) -> Callable[[], Array]:
+    empty: Array = read_only(np.empty(0, dtype))
+    return lambda: empty
+
+
+_NO_INTS, _NO_FLOATS, _NO_BOOLS = _none(np.int32), _none(np.float64), _none(np.bool_)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,12 +170,6 @@ class Tree(Record):
     @cached_property
     def _subset_start(self) -> Ints:
         return np.append(0, np.cumsum(self.subset_size, dtype=np.int64))
-
-
-def spans(first: Array, count: Array) -> tuple[Ints, Ints]:
-    """The ranges first[k], ..., first[k] + count[k] − 1 end to end: each entry's k, and itself."""
-    owner = np.repeat(np.arange(len(count)), count)
-    return owner, np.arange(len(owner)) + np.repeat(first - (np.cumsum(count) - count), count)
 
 
 def _require(holds: Any, what: str) -> None:
