@@ -16,10 +16,12 @@ from clauses import ID, ROOT, read
 import refboost as rb
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "spec").rglob("*.md"))]
-EACH_PAGE = pytest.mark.parametrize(
-    "page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix()
-)
+SLOW = {"cross-checking.md", "teaching.md", "using.md"}  # their examples start many processes
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.M | re.S)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def test_every_clause_has_code_and_a_test_and_no_id_is_unknown():
@@ -41,7 +43,7 @@ def test_the_generated_links_and_schemas_are_current():
         assert text.count("\n### ") == text.count("\nCode: ")
 
 
-@EACH_PAGE
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", BLOCK.sub("", read(page))):
         path = page.parent / target if target else page
@@ -57,8 +59,12 @@ def test_the_contents_list_every_page(folder):
     assert {*listed, "README.md"} == {path.name for path in (ROOT / folder).glob("*.md")}
 
 
-@EACH_PAGE
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in PAGES],
+    ids=name_of,
+)
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PendingDeprecationWarning:shap")
 def test_examples(page, tmp_path, monkeypatch):
     """A block with a title is a file for the later blocks. The others run, in order.
 

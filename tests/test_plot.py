@@ -65,6 +65,7 @@ def test_every_picture_takes_any_text(n_classes):
         figure.canvas.draw()
 
 
+@pytest.mark.slow
 def test_reproduce_writes_the_pictures(tmp_path, command):
     result = command("reproduce", "textbook", "quantiles", "--plots", tmp_path / "new")
     assert (result.code, "443/500" in result.out, "2/11" in result.out) == (0, True, True)

@@ -4,6 +4,7 @@ import multiprocessing
 import signal
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -25,6 +26,7 @@ def boosted(seed=0, n_jobs=1):
 
 
 @pytest.mark.spec("BAG-WORKERS")
+@pytest.mark.slow
 def test_dask_gives_the_same_model_and_prepares_once_for_each_batch(tmp_path):
     from distributed import Client, LocalCluster
 
@@ -53,6 +55,7 @@ def test_dask_gives_the_same_model_and_prepares_once_for_each_batch(tmp_path):
 @pytest.mark.spec("BAG-WORKERS")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # of fork, from Python 3.12
 @pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+@pytest.mark.slow
 def test_processes_give_the_same_model(backend):
     expected = forest()
     with joblib.parallel_config(backend=backend):
@@ -81,6 +84,19 @@ def test_a_fit_after_fork(fit):
         assert pool.apply_async(fit, (1, 2)).get(timeout=120) == expected
 
 
+def strictly_on_two_threads():
+    warnings.simplefilter("error")
+    return rb.predict(forest(n_jobs=2), X, n_jobs=2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_threads_inside_a_daemon_process_give_no_warning():
+    expected = rb.predict(forest(), X)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert np.array_equal(pool.apply_async(strictly_on_two_threads).get(timeout=120), expected)
+
+
 INTERRUPTED = """
 import itertools, os, signal, sys, time, refboost as rb
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -106,6 +122,7 @@ except KeyboardInterrupt:
     ("algorithm", "options", "at_most"),
     [("adaboost", "", 0), ("bagging_classifier", "", 0), ("bagging_classifier", "n_jobs=2", 2)],
 )
+@pytest.mark.slow
 def test_ctrl_c_stops_a_fit_within_a_member_on_each_thread(algorithm, options, at_most):
     code = INTERRUPTED.format(algorithm=algorithm, options=options)
     result = subprocess.run(

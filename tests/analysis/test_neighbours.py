@@ -93,6 +93,7 @@ def test_quantiles_never_cross_or_leave_the_targets(kind, data):
 @pytest.mark.compiled
 @pytest.mark.parametrize("fit", [rb.forest_regressor, rb.extra_trees_regressor])
 @pytest.mark.parametrize("shape", ["one column", "friedman"])
+@pytest.mark.slow
 def test_intervals_cover_what_they_claim_where_plain_ones_do_not(fit, shape):
     X, y = rb.datasets.friedman1(7000, 0)
     if shape == "one column":

@@ -12,6 +12,8 @@ from refboost.check.behaviour.accounts import borne_out
 from refboost.check.behaviour.boosting import boosting_cases, mistaken_loops, right_loops
 from refboost.check.behaviour.trees import mistaken_trees, right_trees, tree_cases
 
+pytestmark = pytest.mark.slow
+
 
 def names(report):
     return [fault.name for fault in report.faults]

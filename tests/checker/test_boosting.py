@@ -37,6 +37,7 @@ def test_no_convention_is_accused_in_one_trace(name, omit):
 
 @pytest.mark.spec("CHECK-CONVENTIONS", "CHECK-DRIVE", "CHECK-VOTE")
 @pytest.mark.parametrize("name", zoo.CONVENTIONS)
+@pytest.mark.slow
 def test_no_convention_is_accused_when_driven_and_each_is_named(name):
     how, words = zoo.CONVENTIONS[name]
     report = check_implementation(zoo.adaboost(**how), examples=5, quick=name not in SMALL)
@@ -57,6 +58,7 @@ def test_each_fault_is_named_in_one_trace(name, omit):
 
 @pytest.mark.spec("CHECK-DRIVE")
 @pytest.mark.parametrize("name", zoo.FAULTS)
+@pytest.mark.slow
 def test_each_fault_is_named_when_driven_and_shrunk_to_four_rows(name):
     report = check_implementation(zoo.adaboost(**zoo.FAULTS[name]), examples=0, quick=True)
     assert name in names(report), report
@@ -127,6 +129,7 @@ def test_nothing_informative_is_never_a_pass():
         ),
     ],
 )
+@pytest.mark.slow
 def test_faults_that_only_driving_shows(how, name):
     assert names(check_implementation(zoo.adaboost(**how), examples=0, quick=True)) == [name]
 
@@ -156,6 +159,7 @@ def test_only_a_run_that_ends_early_is_said_to_stop():
 
 @pytest.mark.spec("CHECK-REPLAY", "CHECK-TOLERANCE")
 @pytest.mark.parametrize("name", ["floored", "float32", "four decimals", "guard"])
+@pytest.mark.slow
 def test_long_runs_raise_no_false_alarm(name):
     X, y = datasets.wine((2, 3), ["Alcohol", "Flavanoids", "Hue"])
     how = zoo.CONVENTIONS[name][0] | {"omit": ("weights",)}

@@ -16,6 +16,8 @@ from sklearn.linear_model import LinearRegression
 from refboost.check import assert_conforms, check_command, check_implementation, trace_of
 from refboost.check.drive.implementation import drive
 
+pytestmark = pytest.mark.slow
+
 RIGHT = zoo.adaboost()
 
 

@@ -13,6 +13,8 @@ from strategies import boosted, classified, criteria, noisy, rates, regressed
 import refboost as rb
 from refboost.check import assert_conforms, check_implementation, check_trace, trace_of
 
+pytestmark = pytest.mark.slow
+
 
 def generated(seed):
     random = np.random.RandomState(seed)

@@ -18,6 +18,8 @@ from refboost.check import (
 )
 from refboost.numerics import generator as draws
 
+pytestmark = pytest.mark.slow
+
 
 def normalised(weights):
     return weights / weights.sum()

@@ -18,6 +18,8 @@ from submissions import BOOSTING_MISTAKES, bagger, booster, saved, tree
 from refboost.check import assert_conforms, check_class, check_source
 from refboost.check.source.worker import grade_file
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def graded(tmp_path):

@@ -18,6 +18,8 @@ from submissions import (
 
 from refboost.check.source.worker import grade_file
 
+pytestmark = pytest.mark.slow
+
 
 def one_of(options):
     return st.sampled_from(list(options))

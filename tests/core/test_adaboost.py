@@ -347,6 +347,7 @@ def test_the_default_stump_is_not_the_gini_stump():
 @pytest.mark.compiled
 @pytest.mark.spec("ADA-UNDERFLOW")
 @pytest.mark.parametrize("algorithm", [rb.adaboost, rb.samme])
+@pytest.mark.slow
 def test_twenty_thousand_rounds_stay_finite_and_right(algorithm):
     X = [[0, 0, 1], [0, 1, 0], [1, 0, 0], [0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1], [1, 1, 1]]
     y = [0, 0, 0, 0, 1, 1, 1, 1]

@@ -63,6 +63,7 @@ def test_looking_logarithms_up_changes_no_bit(data):
 @pytest.mark.spec("TREE-SHORTCUTS")
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.slow
 def test_the_shortcuts_on_a_large_table_with_categories(criterion, n_classes):
     random = np.random.RandomState(0)
     X = np.column_stack([random.poisson(0.1, (2000, 20)), random.randint(0, 12, (2000, 2))])
