@@ -20,7 +20,7 @@ def assemble(
     n_subsets, n_mixed = lay_out(
         nodes, columns, n_levels, is_random, feature, threshold, missing_left, gain, gap
     )
-    extras = {}
+    extras: dict[str, Array] = {}
     if n_subsets:
         (splits,) = ((left > 0) & (n_levels.take(feature) > 0)).nonzero()
         extras |= _subsets(nodes, splits, rows, columns)
