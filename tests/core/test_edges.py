@@ -94,6 +94,12 @@ def test_bisecting_in_step_is_numpys_search(steps):
     assert np.array_equal(lookup.count_at_most(rising, limits), expected)
 
 
+@pytest.mark.spec("REAL-OUTPUT")
+def test_a_rated_hypothesis_reads_a_zero_as_the_first_class():
+    rated = confidence.Rated(lambda X: X[:, 0], np.array([-0.25, 0.75]))
+    assert rated(np.array([[-1.0], [0], [1]])).tolist() == [-0.25, -0.25, 0.75]
+
+
 BOOSTING = [name for name, variant in VARIANTS.items() if isinstance(variant, Boosting)]
 
 
