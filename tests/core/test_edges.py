@@ -5,6 +5,7 @@ import threading
 from dataclasses import replace
 from inspect import signature
 from itertools import islice
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -355,3 +356,28 @@ def test_only_the_columns_that_a_model_reads_are_copied_where_those_are_few():
 
     assert read(100, (256, 200)) == [*range(100)]
     assert read(101, (256, 200)) is read(1, (255, 200)) is read(1, (256, 199)) is None
+
+
+def test_a_wide_table_for_a_model_that_reads_no_column_or_does_not_say_which():
+    X, y = np.random.RandomState(0).randn(300, 200), np.arange(300) % 3 == 0
+    constant = rb.tree_classifier(X, y, min_samples_split=301)
+    assert not rb.predict(constant, X).any()
+    own = rb.bagging_classifier(X, y, 1, lambda X, y: lambda w, seed: lambda X: X[:, -1] > 0)
+    assert np.array_equal(rb.predict(own, X), X[:, -1] > 0)
+
+
+@pytest.mark.spec("BAG-WORKERS")
+@pytest.mark.parametrize(("n_jobs", "size"), [(3, 3), (-1, 8), (-3, 6)])
+def test_prediction_starts_as_many_threads_as_joblib_would(n_jobs, size, monkeypatch):
+    model, pool = rb.adaboost(line(2), [0, 1]), mock.Mock(wraps=prediction.ThreadPoolExecutor)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    monkeypatch.setattr(prediction, "ROWS_FOR_A_THREAD", 1)
+    monkeypatch.setattr(prediction, "ThreadPoolExecutor", pool)
+    assert rb.predict(model, line(20), n_jobs=n_jobs).tolist() == [0] + [1] * 19
+    pool.assert_called_once_with(size)
+
+
+@pytest.mark.spec("R2-MEDIAN")
+def test_staged_medians_of_whole_numbers_are_floats():
+    *_, last = averages.MEDIAN.staged(np.array([[1, 5], [2, 4], [3, 3]]), [1, 1, 1])
+    assert (last.tolist(), last.dtype) == ([2, 4], np.float64)
