@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import clauses
@@ -36,9 +37,14 @@ def test_every_clause_has_code_and_a_test_and_no_id_is_unknown():
         ), path
 
 
+def in_any_order(fields):
+    """Versions of msgspec list a union's members in different orders."""
+    return {key: sorted(each, key=repr) if key == "anyOf" else each for key, each in fields.items()}
+
+
 def test_the_generated_links_and_schemas_are_current():
     for path, text in clauses.generated().items():
-        parse = json.loads if path.suffix == ".json" else str
+        parse = partial(json.loads, object_hook=in_any_order) if path.suffix == ".json" else str
         assert parse(read(path)) == parse(text), "Run: python tests/clauses.py"
         assert text.count("\n### ") == text.count("\nCode: ")
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from refboost.check.trace.algorithms import ALGORITHMS
+from refboost.files.plumbing import json_schema
 from refboost.inputs.limits import MAX_TRACE_BYTES
 
 FORMAT_VERSION = 1
@@ -105,9 +106,7 @@ class Trace(Struct):
 
 def trace_schema() -> dict[str, Any]:
     """The JSON Schema of a trace."""
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    title = f"refboost trace, format version {FORMAT_VERSION}"
-    return {"$schema": dialect, "title": title, **msgspec.json.schema(Trace)}
+    return json_schema(Trace, f"refboost trace, format version {FORMAT_VERSION}")
 
 
 def read_trace(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[Trace, list[str]]:
@@ -130,6 +129,8 @@ def read_trace(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[Trac
         trace = msgspec.convert(data, Trace)
     except (msgspec.ValidationError, UnicodeError) as cause:
         raise TraceError(str(cause)) from None
+    except SystemError as cause:  # how msgspec before 0.22 reports a whole number beyond any float
+        raise TraceError(f"Number out of range in `$`: {cause.__cause__}") from None
     unused = {f"$.{key}" for key in data if key not in Trace.__struct_fields__}
     for field, kind in (("rounds", Round), ("members", Member)):
         keys = {key for item in data.get(field) or () for key in item}
