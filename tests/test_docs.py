@@ -1,6 +1,7 @@
 """The spec and the guide: their clauses, links and examples."""
 
 import doctest
+import inspect
 import json
 import os
 import re
@@ -37,14 +38,15 @@ def test_every_clause_has_code_and_a_test_and_no_id_is_unknown():
         ), path
 
 
-def in_any_order(fields):
-    """Versions of msgspec list a union's members in different orders."""
-    return {key: sorted(each, key=repr) if key == "anyOf" else each for key, each in fields.items()}
+def normal(fields):
+    """Versions of msgspec differ in the order of a union, and in a description's indentation."""
+    ways = {"anyOf": partial(sorted, key=repr), "description": inspect.cleandoc}
+    return fields | {key: way(fields[key]) for key, way in ways.items() if key in fields}
 
 
 def test_the_generated_links_and_schemas_are_current():
     for path, text in clauses.generated().items():
-        parse = partial(json.loads, object_hook=in_any_order) if path.suffix == ".json" else str
+        parse = partial(json.loads, object_hook=normal) if path.suffix == ".json" else str
         assert parse(read(path)) == parse(text), "Run: python tests/clauses.py"
         assert text.count("\n### ") == text.count("\nCode: ")
 

@@ -136,7 +136,7 @@ def test_a_damaged_trace_gives_a_report_or_a_trace_error(traces, data):
 @pytest.mark.spec("CHECK-FORMAT")
 def test_a_whole_number_beyond_any_float_is_refused():
     with pytest.raises(TraceError, match="out of range"):
-        check_trace(GOOD | {"learning_rate": 10**400})
+        check_trace(GOOD | {"X": [[10**400], *GOOD["X"][1:]]})
 
 
 @pytest.mark.spec("CHECK-FORMAT")
