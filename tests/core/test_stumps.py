@@ -224,6 +224,11 @@ def test_blocks_are_even_and_end_where_a_value_ends():
     assert set(np.diff(blocks.edges[0])) == {10}
     assert np.unique(blocks.edges[1], return_counts=True)[1].tolist() == [1, 63, 63, 1]
     assert blocks.has_cuts.sum(axis=1).tolist() == [127, 0]
+    assert blocks.codes.dtype == np.uint8
+
+
+def test_a_stumps_gain_goes_to_its_own_feature():
+    assert rb.Stump(1, 0.5, -1, 1, gain=0.25).gains(3).tolist() == [0, 0.25, 0]
 
 
 @pytest.mark.spec("STUMP-BLOCKS")
