@@ -173,7 +173,9 @@ def _n_threads(model: Model, n_rows: int, n_jobs: int | None) -> int:
 
     asked = asked if asked > 0 else cpu_count() + 1 + asked  # as joblib counts
     first: Any = next(parts_of(model)).partition
-    depth = math.log2(np.size(first.feature) + 1) if type(first) in (Stump, Tree) else math.inf
+    depth = 1.0 if type(first) is Stump else math.inf
+    if type(first) is Tree:  # the mean number of splits that a row passes
+        depth = first.weight[first.feature >= 0].sum()
     return int(max(1, min(asked, n_rows, n_rows * depth / ROWS_FOR_A_THREAD)))
 
 

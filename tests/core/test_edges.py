@@ -323,8 +323,8 @@ def test_a_row_is_favoured_from_ln_2_more_draws_than_usual():
 
 @pytest.mark.spec("BAG-WORKERS")
 def test_a_thread_is_started_only_for_enough_rows_and_depth():
-    stump, tree = rb.adaboost(line(2), [0, 1]), rb.tree_classifier(line(8), [0, 1, 2, 3] * 2)
-    assert len(tree.tree.feature) == 15
+    stump, tree = rb.adaboost(line(2), [0, 1]), rb.tree_regressor(line(16), np.arange(16))
+    assert set(np.log2(tree.tree.weight[tree.tree.feature < 0])) == {-4}  # each leaf is 4 deep
     assert [prediction._n_threads(stump, n, 2) for n in (127_999, 128_000, 10**6)] == [1, 2, 2]
     assert [prediction._n_threads(tree, n, 3) for n in (31_999, 32_000, 48_000)] == [1, 2, 3]
 

@@ -262,6 +262,14 @@ def test_below_the_root_a_level_needs_rows_to_be_split_off_alone(n_rows, expecte
         assert [sum(map(s.goes_left, rows.X)) for s in splits] == found == [*sizes, n_rows - 6]
 
 
+@pytest.mark.parametrize("y", [[0, 1, 0, 1, 1, 1, 1, 1], [1, 1, 1, 1, 1, 0, 1, 0]])
+def test_the_judge_counts_depth_on_both_sides(y):
+    cut, values = (2.5, (0, 1)) if y[0] == 0 else (4.5, (1, 0))
+    nodes, X = [Node(1, Split(0, cut, None), 1, 2), *map(Node, values)], column(*range(8))
+    assert exact.judge_tree(nodes, X, y, [1] * 8, max_depth=1) == []
+    assert "a leaf" in exact.judge_tree(nodes, X, y, [1] * 8, max_depth=2)[0]
+
+
 def test_the_judge_leaves_an_identifier_alone_below_the_root():
     nodes = [Node(0, SubsetSplit(0, (0,), True, None), 1, 2), Node(0), Node(1)]
     assert exact.judge_tree(nodes, LINE, [0, 1, 0, 1], [1] * 4, levels=[9]) == []

@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tomllib
 from collections import Counter
+from itertools import islice, zip_longest
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -96,9 +97,10 @@ def survivors_in(path):
         if code in (0, 5, 33):  # it passed, or no test reaches it
             name = key.rsplit(".", 1)[1]
             function = name.rsplit("__mutmut_", 1)[0]
-            pairs = zip(lines(f"{function}__mutmut_orig"), lines(name), strict=False)
-            old, new = next(pair for pair in pairs if pair[0] != pair[1])
-            found.append((function[2:].replace("ǁ", "."), old, new))
+            pairs = zip_longest(lines(f"{function}__mutmut_orig"), lines(name), fillvalue="")
+            # A mutant may only spell the same code in another way, and so have no such line.
+            for old, new in islice((pair for pair in pairs if pair[0] != pair[1]), 1):
+                found.append((function[2:].replace("ǁ", "."), old, new))
     return len(codes), sum(code in (24, -24, 36, 152, 255) for code in codes.values()), found
 
 
