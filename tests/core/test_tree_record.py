@@ -71,6 +71,7 @@ def test_rows_follow_any_mixture_of_subsets_and_thresholds(chosen, missing_left)
     tree = replace(tree, missing_left=np.array(missing_left)).with_subsets(chosen)
     assert [tree.subset(node) for node in range(15)] == [chosen.get(node) for node in range(15)]
     assert not tree.threshold[list(chosen)].any()
+    assert tree.subset_node.dtype == tree.subset_size.dtype == tree.subset_levels.dtype == np.int32
     X, expected = [[x] for x in (-1, *range(8), 10**12, math.nan)], []
     for row in X:
         node = 0
@@ -84,6 +85,7 @@ def test_rows_follow_any_mixture_of_subsets_and_thresholds(chosen, missing_left)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"weight": [1]}, "arrays of one length"),
         ({"n_rows": [1]}, "arrays of one length"),
         ({"leaf_cost": [1]}, "arrays of one length"),
         ({"gap": [1]}, "arrays of one length"),
